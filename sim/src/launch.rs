@@ -1,0 +1,192 @@
+//! Describing, validating and starting a launch.
+
+use std::cell::RefCell;
+
+use crate::model::fault::Fault;
+use crate::runtime::{current, executor, stacks};
+use crate::{Dim3, Error, ErrorKind, Isa};
+
+const MAX_BLOCK_THREADS: u32 = 1024;
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// Every thread's result is kept, so a larger launch would exhaust memory instead of failing.
+const MAX_LAUNCH_THREADS: u32 = 1 << 28;
+
+/// Runs `f(thread_rank)` as one block of `threads` threads, and returns the results by rank.
+///
+/// It uses the defaults of [`Launch::new`].
+///
+/// ```
+/// use cuda_reduce_sim::{run_block, thread};
+///
+/// let odd = run_block(7, |rank| thread::barrier_count(rank % 2 == 1))?;
+/// assert_eq!(odd, [3; 7]);
+/// # Ok::<(), cuda_reduce_sim::Error>(())
+/// ```
+pub fn run_block<R>(threads: u32, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error> {
+    Launch::new(1, threads).run_ranked(f)
+}
+
+/// A grid of blocks, and the choices that the hardware would make in running it.
+///
+/// ```
+/// use cuda_reduce_sim::{Launch, thread};
+///
+/// for seed in 0..4 {
+///     let counts = Launch::new(3, (8, 5)).seed(seed).run(|| thread::barrier_count(true))?;
+///     assert_eq!(counts, [40; 120]);
+/// }
+/// # Ok::<(), cuda_reduce_sim::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use = "a launch does nothing until `run` is called"]
+pub struct Launch {
+    pub(crate) grid: Dim3,
+    pub(crate) block: Dim3,
+    pub(crate) seed: u64,
+    pub(crate) isa: Isa,
+    resident_blocks: u32,
+    pub(crate) dynamic_shared: usize,
+}
+
+impl Launch {
+    /// A launch with seed 0, [`Isa::Sm80`], two resident blocks and no dynamic shared memory.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// assert_eq!(Launch::new((2, 3), 1).run(thread::grid_dim).unwrap()[0], [2, 3, 1]);
+    /// ```
+    pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Self {
+        Self {
+            grid: grid.into(),
+            block: block.into(),
+            seed: 0,
+            isa: Isa::default(),
+            resident_blocks: 2,
+            dynamic_shared: 0,
+        }
+    }
+
+    /// Picks the order of blocks and threads, and the contents of unwritten shared memory.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// let first_to_trap = || Launch::new(4, 64).seed(7).run(|| thread::trap("stop")).err();
+    /// assert_eq!(first_to_trap(), first_to_trap());
+    /// ```
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Picks the instruction set.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Isa, Launch, thread};
+    ///
+    /// assert_eq!(Launch::new(1, 1).isa(Isa::Sm70).run(thread::isa), Ok(vec![Isa::Sm70]));
+    /// ```
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// Sets how many blocks run interleaved. Together they may hold up to 16,384 threads.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// assert!(Launch::new(8, 32).resident_blocks(8).run(thread::barrier).is_ok());
+    /// ```
+    pub fn resident_blocks(self, resident_blocks: u32) -> Self {
+        Self {
+            resident_blocks,
+            ..self
+        }
+    }
+
+    /// Sets the size of each block's [dynamic shared memory](crate::thread::dynamic_shared).
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// let launch = Launch::new(1, 1).dynamic_shared(100);
+    /// assert_eq!(launch.run(|| thread::dynamic_shared().1), Ok(vec![100]));
+    /// ```
+    pub fn dynamic_shared(self, bytes: usize) -> Self {
+        Self {
+            dynamic_shared: bytes,
+            ..self
+        }
+    }
+
+    /// Runs `f` in every thread, and returns the results by block rank, then thread rank.
+    ///
+    /// The first broken rule ends the launch: the other threads are unwound and the results
+    /// dropped. Launches on different OS threads share nothing but a pool of 16,384 stacks, and
+    /// wait their turn when it runs out.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// let ids = Launch::new(2, 2).run(|| (thread::block_idx()[0], thread::thread_idx()[0]));
+    /// assert_eq!(ids.unwrap(), [(0, 0), (0, 1), (1, 0), (1, 1)]);
+    /// ```
+    pub fn run<R>(&self, f: impl Fn() -> R) -> Result<Vec<R>, Error> {
+        self.run_ranked(|_| f())
+    }
+
+    /// The number of blocks that run at once.
+    pub(crate) fn slots(&self) -> usize {
+        self.resident_blocks.min(self.grid.volume()) as usize
+    }
+
+    fn run_ranked<R>(&self, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error> {
+        if let Some(problem) = self.problem() {
+            return Err(Fault::new(ErrorKind::InvalidLaunch, problem).into_error(self));
+        }
+        let threads = self.grid.volume() * self.block.volume();
+        let results = RefCell::new(Vec::from_iter((0..threads).map(|_| None)));
+        executor::execute(self, &|rank| {
+            let result = f(rank);
+            results.borrow_mut()[rank as usize] = Some(result);
+        })
+        .map_err(|fault| fault.into_error(self))?;
+        let results = results.into_inner().into_iter();
+        Ok(results
+            .map(|result| result.expect("every thread returned"))
+            .collect())
+    }
+
+    fn problem(&self) -> Option<String> {
+        let Self {
+            grid,
+            block,
+            isa,
+            dynamic_shared,
+            ..
+        } = *self;
+        let (max_grid, max_block) = (Dim3::from(MAX_GRID), Dim3::from(MAX_BLOCK));
+        let (max_shared, max_resident) = (isa.max_shared_bytes(), stacks::MAX_STACKS);
+        let resident = self.slots().saturating_mul(block.volume() as usize);
+        Some(if !(1..=MAX_BLOCK_THREADS).contains(&block.volume()) {
+            format!("a block has 1 to {MAX_BLOCK_THREADS} threads, not {block}")
+        } else if !block.fits_in(max_block) {
+            format!("a block's dimensions are at most {max_block}, not {block}")
+        } else if grid.volume() == 0 || !grid.fits_in(max_grid) {
+            format!("a grid's dimensions are from 1 to {max_grid}, not {grid}")
+        } else if grid.volume().saturating_mul(block.volume()) > MAX_LAUNCH_THREADS {
+            format!("{grid} blocks of {block} exceed the simulator's {MAX_LAUNCH_THREADS} threads")
+        } else if dynamic_shared > max_shared {
+            format!("{isa:?} has {max_shared} bytes of shared memory, not {dynamic_shared}")
+        } else if !(1..=max_resident).contains(&resident) {
+            format!("resident blocks must hold 1 to {max_resident} threads in all, not {resident}")
+        } else if current::in_launch() {
+            "a simulated thread cannot start a launch".into()
+        } else if std::thread::panicking() {
+            "a launch cannot start while its OS thread unwinds".into()
+        } else {
+            return None;
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! The whole simulated GPU during one launch.
+
+use fastrand::Rng;
+
+use super::WARP_SIZE;
+use super::block::Block;
+use super::caller::{Caller, SourceLocation};
+use super::fault::{Checked, Fault};
+use super::global::GlobalMemory;
+use super::run_queue::{RunQueue, ThreadId};
+use crate::{ErrorKind, Launch};
+
+/// An unwritten read may be half of a race whose write has yet to run. Its thread stops, and the
+/// others get this many steps to show the race, so that the schedule doesn't pick the report.
+const STEPS_TO_FIND_RACING_WRITE: u32 = 1 << 18;
+
+pub struct Machine {
+    pub launch: Launch,
+    global: GlobalMemory,
+    pub queue: RunQueue,
+    pub running: ThreadId,
+    /// Calls to `read` and `write` since the running thread was resumed.
+    pub accesses_this_step: u32,
+    /// The resident blocks, by slot.
+    blocks: Vec<Block>,
+    unstarted_blocks: Vec<u32>,
+    rng: Rng,
+    fault: Option<Box<Fault>>,
+    steps_left_after_fault: u32,
+}
+
+impl Machine {
+    pub fn new(launch: Launch) -> Self {
+        let mut rng = Rng::with_seed(launch.seed);
+        let mut unstarted_blocks = Vec::from_iter(0..launch.grid.volume());
+        rng.shuffle(&mut unstarted_blocks);
+        Self {
+            launch,
+            global: GlobalMemory::default(),
+            queue: RunQueue::new(launch.slots(), rng.fork()),
+            running: ThreadId::default(),
+            accesses_this_step: 0,
+            blocks: Vec::new(),
+            unstarted_blocks,
+            rng,
+            fault: None,
+            steps_left_after_fault: 0,
+        }
+    }
+
+    /// The running thread's block.
+    pub fn block(&mut self) -> &mut Block {
+        &mut self.blocks[self.running.slot]
+    }
+
+    /// The running thread's block and global memory, borrowed together.
+    pub fn block_and_global(&mut self) -> (&mut Block, &mut GlobalMemory) {
+        (&mut self.blocks[self.running.slot], &mut self.global)
+    }
+
+    /// The running thread, calling a primitive from `location`.
+    pub fn caller(&self, location: SourceLocation) -> Caller {
+        let block = &self.blocks[self.running.slot];
+        let (collective, entered_at) = block.collectives[self.running.rank].unzip();
+        Caller {
+            block: block.rank,
+            thread: self.running.rank as u32,
+            location: entered_at.unwrap_or(location),
+            collective,
+        }
+    }
+
+    /// Starts the next block, if any, in a finished or the first unused slot. Returns its rank.
+    pub fn start_block(&mut self, slot: usize) -> Option<u32> {
+        let rank = self.unstarted_blocks.pop()?;
+        let block = Block::new(rank, self.launch.block.volume() as usize, self.rng.fork());
+        match self.blocks.get_mut(slot) {
+            Some(finished) => *finished = block,
+            None => self.blocks.push(block),
+        }
+        self.wake_block(slot);
+        Some(rank)
+    }
+
+    pub fn wake_block(&mut self, slot: usize) {
+        for (index, warp) in self.blocks[slot].warps.iter().enumerate() {
+            self.queue.wake(slot, index, warp.existing);
+        }
+        self.queue.end_burst();
+    }
+
+    /// Puts the running thread back in the queue.
+    pub fn requeue(&mut self) {
+        let ThreadId { slot, rank } = self.running;
+        self.queue
+            .wake(slot, rank / WARP_SIZE, 1 << (rank % WARP_SIZE));
+    }
+
+    /// Picks the thread to run, and returns it with the result of the call that it waits in.
+    pub fn next_step(&mut self) -> Option<(ThreadId, u32)> {
+        if self.fault.is_some() {
+            self.steps_left_after_fault = self.steps_left_after_fault.checked_sub(1)?;
+        }
+        let thread = self.queue.pop()?;
+        self.running = thread;
+        self.accesses_this_step = 0;
+        let warp = &self.blocks[thread.slot].warps[thread.rank / WARP_SIZE];
+        Some((thread, warp.replies[thread.rank % WARP_SIZE]))
+    }
+
+    /// Records that the running thread has returned. True if it was its block's last.
+    pub fn retire(&mut self) -> bool {
+        let thread = self.running.rank;
+        if let Err(fault) = self.block().retire(thread) {
+            self.report(fault);
+            return false;
+        }
+        self.block().is_finished()
+    }
+
+    /// Fails the launch. The first fault stands, unless a race explains an unwritten read.
+    pub fn report(&mut self, fault: Box<Fault>) {
+        let earlier = self.fault.as_ref().map(|earlier| earlier.kind);
+        match (earlier, fault.kind) {
+            (None, ErrorKind::UnwrittenRead) => {
+                self.fault = Some(fault);
+                self.steps_left_after_fault = STEPS_TO_FIND_RACING_WRITE;
+            }
+            (None, _) | (Some(ErrorKind::UnwrittenRead), ErrorKind::SharedRace) => {
+                self.fault = Some(fault);
+                self.steps_left_after_fault = 0;
+            }
+            _ => {}
+        }
+    }
+
+    /// How the launch ended, once [`Self::next_step`] has nothing to run.
+    pub fn outcome(&mut self) -> Checked {
+        if let Some(fault) = self.fault.take() {
+            return Err(fault);
+        }
+        match self.blocks.iter().find(|block| !block.is_finished()) {
+            Some(stuck) => {
+                let summary = "threads wait for each other at different calls";
+                Err(stuck.describe_waiters(Fault::new(ErrorKind::Deadlock, summary)))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Race detection for one block's shared memory.
+//!
+//! A barrier orders everything before it, so only the accesses since the last one are logged.
+//! Each byte points into the log at its last write and at a chain of the reads since. Between
+//! barriers only `sync_warp` orders threads, which a vector clock for each lane follows.
+
+use super::caller::Caller;
+use super::{WARP_SIZE, lanes};
+
+/// Counts a block's logged accesses from 1, so that 0 is "never".
+type AccessId = u32;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct ByteHistory {
+    last_write: AccessId,
+    last_read: AccessId,
+}
+
+impl ByteHistory {
+    pub fn was_written(&self) -> bool {
+        self.last_write != 0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
+impl Direction {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Read => "reads",
+            Self::Write => "writes",
+        }
+    }
+}
+
+struct Access {
+    caller: Caller,
+    previous_read: AccessId,
+}
+
+/// An earlier access that nothing orders before the present one.
+pub struct Conflict {
+    pub caller: Caller,
+    pub direction: Direction,
+    /// Counted from the start of the present access.
+    pub byte: usize,
+}
+
+pub struct Shadow {
+    threads: usize,
+    log: Vec<Access>,
+    /// The id of `log[0]`.
+    first_logged: AccessId,
+    /// A lane's accesses with ids below `clocks[thread][lane]` are ordered before `thread`.
+    /// Empty until the first `sync_warp`.
+    clocks: Vec<[AccessId; WARP_SIZE]>,
+}
+
+impl Shadow {
+    pub fn new(threads: usize) -> Self {
+        Self {
+            threads,
+            log: Vec::new(),
+            first_logged: 1,
+            clocks: Vec::new(),
+        }
+    }
+
+    pub fn barrier(&mut self) {
+        self.first_logged = self.next_id();
+        self.log.clear();
+    }
+
+    pub fn sync_warp(&mut self, warp: usize, members: u32) {
+        let now = self.next_id();
+        self.clocks.resize(self.threads, [0; WARP_SIZE]);
+        let clocks = &mut self.clocks[warp * WARP_SIZE..];
+        let mut joined = [0; WARP_SIZE];
+        for lane in lanes(members) {
+            for (joined, known) in joined.iter_mut().zip(&clocks[lane]) {
+                *joined = (*joined).max(*known);
+            }
+            joined[lane] = now;
+        }
+        lanes(members).for_each(|lane| clocks[lane] = joined);
+    }
+
+    pub fn access(
+        &mut self,
+        caller: &Caller,
+        direction: Direction,
+        bytes: &mut [ByteHistory],
+    ) -> Result<(), Conflict> {
+        // Neighbouring bytes mostly share a history, and then share the check and the log entry.
+        let mut last_change = None;
+        for (byte, history) in bytes.iter_mut().enumerate() {
+            if let Some((before, after)) = last_change
+                && before == *history
+            {
+                *history = after;
+                continue;
+            }
+            if let Some((caller, direction)) = self.find_conflict(caller, direction, *history) {
+                return Err(Conflict {
+                    caller,
+                    direction,
+                    byte,
+                });
+            }
+            let after = self.record(caller, direction, *history);
+            last_change = Some((*history, after));
+            *history = after;
+        }
+        Ok(())
+    }
+
+    fn find_conflict(
+        &self,
+        caller: &Caller,
+        direction: Direction,
+        history: ByteHistory,
+    ) -> Option<(Caller, Direction)> {
+        if let Some(write) = self.logged(history.last_write)
+            && !self.is_ordered(history.last_write, &write.caller, caller)
+        {
+            return Some((write.caller, Direction::Write));
+        }
+        if direction == Direction::Write {
+            let mut id = history.last_read;
+            while let Some(read) = self.logged(id) {
+                if !self.is_ordered(id, &read.caller, caller) {
+                    return Some((read.caller, Direction::Read));
+                }
+                id = read.previous_read;
+            }
+        }
+        None
+    }
+
+    fn record(
+        &mut self,
+        caller: &Caller,
+        direction: Direction,
+        before: ByteHistory,
+    ) -> ByteHistory {
+        let id = self.next_id();
+        self.log.push(Access {
+            caller: *caller,
+            previous_read: before.last_read,
+        });
+        match direction {
+            Direction::Read => ByteHistory {
+                last_read: id,
+                ..before
+            },
+            Direction::Write => ByteHistory {
+                last_write: id,
+                last_read: 0,
+            },
+        }
+    }
+
+    fn is_ordered(&self, id: AccessId, earlier: &Caller, later: &Caller) -> bool {
+        let synced = |clock: &[AccessId; WARP_SIZE]| id < clock[earlier.lane()];
+        earlier.thread == later.thread
+            || earlier.warp() == later.warp()
+                && self.clocks.get(later.thread as usize).is_some_and(synced)
+    }
+
+    fn logged(&self, id: AccessId) -> Option<&Access> {
+        self.log.get(id.checked_sub(self.first_logged)? as usize)
+    }
+
+    fn next_id(&self) -> AccessId {
+        AccessId::try_from(self.first_logged as usize + self.log.len())
+            .expect("a simulated block makes fewer than 2^32 shared accesses")
+    }
+}

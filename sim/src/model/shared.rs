@@ -1,0 +1,187 @@
+//! One block's shared arrays, and the checks on accesses to them.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::caller::{Caller, same_name};
+use super::fault::{Checked, Fault};
+use super::shadow::{ByteHistory, Direction, Shadow};
+use crate::{ErrorKind, Launch};
+
+const MAX_STATIC_BYTES: usize = 48 << 10;
+/// Unused space on each side of an array, so that a stray address is still known as its own.
+const MARGIN: usize = 32 << 10;
+const DYNAMIC_NAME: &str = "<dynamic shared memory>";
+/// Narrower values match the poison by chance too often for that to prove them unwritten.
+const CONCLUSIVE_POISON_BYTES: usize = 4;
+
+#[repr(align(16))]
+struct AlignedChunk {
+    _bytes: [u8; 16],
+}
+
+struct Array {
+    name: &'static str,
+    start: *mut u8,
+    histories: Vec<ByteHistory>,
+    poison: [u8; 16],
+    has_tracked_write: bool,
+    /// Its spare capacity holds the array and the margins.
+    _storage: Vec<AlignedChunk>,
+}
+
+impl Array {
+    fn new(name: &'static str, bytes: usize, rng: &mut Rng) -> Self {
+        let chunks = bytes.div_ceil(size_of::<AlignedChunk>());
+        let margin = MARGIN / size_of::<AlignedChunk>();
+        // No byte is 0, 0xff or a small number, which programs write most.
+        let poison = std::array::from_fn(|_| rng.u8(0x81..0xf0));
+        let mut storage = Vec::with_capacity(chunks + 2 * margin);
+        for chunk in &mut storage.spare_capacity_mut()[margin..][..chunks] {
+            chunk.write(AlignedChunk { _bytes: poison });
+        }
+        Self {
+            name,
+            start: storage.as_mut_ptr().wrapping_add(margin).cast(),
+            histories: vec![ByteHistory::default(); bytes],
+            poison,
+            has_tracked_write: false,
+            _storage: storage,
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.histories.len()
+    }
+
+    fn is_near(&self, address: usize) -> bool {
+        address.wrapping_sub(self.start.addr() - MARGIN) < self.len() + 2 * MARGIN
+    }
+
+    fn locate(&self, address: usize, len: usize) -> Result<Range<usize>, String> {
+        let (name, size) = (self.name, self.len());
+        let offset = address.wrapping_sub(self.start.addr());
+        if offset > size || len > size - offset {
+            let offset = offset.cast_signed();
+            Err(format!(
+                "{len} bytes at offset {offset} are outside the {size} bytes of `{name}`"
+            ))
+        } else if matches!(len, 2 | 4 | 8 | 16) && offset & (len - 1) != 0 {
+            Err(format!(
+                "{len} bytes at offset {offset} of `{name}` are misaligned"
+            ))
+        } else {
+            Ok(offset..offset + len)
+        }
+    }
+
+    fn is_unwritten(&self, mut bytes: Range<usize>) -> bool {
+        let shortest = if self.has_tracked_write {
+            1
+        } else {
+            CONCLUSIVE_POISON_BYTES
+        };
+        bytes.len() >= shortest
+            && bytes.all(|byte| {
+                !self.histories[byte].was_written()
+                    // SAFETY: `byte` indexes `histories`, so it is inside the initialised array.
+                    && unsafe { self.start.add(byte).read() } == self.poison[byte % 16]
+            })
+    }
+}
+
+pub struct SharedMemory {
+    arrays: Vec<Array>,
+    pub static_bytes: usize,
+    pub shadow: Shadow,
+    rng: Rng,
+}
+
+impl SharedMemory {
+    pub fn new(threads: usize, rng: Rng) -> Self {
+        Self {
+            arrays: Vec::new(),
+            static_bytes: 0,
+            shadow: Shadow::new(threads),
+            rng,
+        }
+    }
+
+    pub fn static_array(
+        &mut self,
+        caller: &Caller,
+        name: &'static str,
+        bytes: usize,
+        launch: &Launch,
+    ) -> Checked<*mut u8> {
+        let fail = |summary: String| {
+            let action = format_args!("declares `{name}` with {bytes} bytes");
+            Err(Fault::new(ErrorKind::InvalidLaunch, summary).by(caller, action))
+        };
+        match self.find(name) {
+            Some(array) if array.len() == bytes => return Ok(array.start),
+            Some(array) => return fail(format!("`{name}` already has {} bytes", array.len())),
+            None => {}
+        }
+        let limit = MAX_STATIC_BYTES.min(launch.isa.max_shared_bytes() - launch.dynamic_shared);
+        let total = self.static_bytes.saturating_add(bytes);
+        if total > limit {
+            return fail(format!(
+                "{total} bytes of static shared memory, with room for {limit}"
+            ));
+        }
+        self.static_bytes = total;
+        Ok(self.allocate(name, bytes))
+    }
+
+    pub fn dynamic_array(&mut self, bytes: usize) -> *mut u8 {
+        match self.find(DYNAMIC_NAME) {
+            Some(array) => array.start,
+            None => self.allocate(DYNAMIC_NAME, bytes),
+        }
+    }
+
+    /// Checks and records an access. Addresses that are not shared memory pass.
+    pub fn access(
+        &mut self,
+        caller: &Caller,
+        direction: Direction,
+        address: usize,
+        len: usize,
+    ) -> Checked {
+        let Some(array) = self.arrays.iter_mut().find(|array| array.is_near(address)) else {
+            return Ok(());
+        };
+        let (name, verb) = (array.name, direction.verb());
+        let bytes = array.locate(address, len).map_err(|problem| {
+            Fault::new(ErrorKind::InvalidSharedAccess, problem).by(caller, verb)
+        })?;
+        let histories = &mut array.histories[bytes.clone()];
+        if let Err(conflict) = self.shadow.access(caller, direction, histories) {
+            let byte = bytes.start + conflict.byte;
+            let summary = format_args!("no barrier orders two accesses to byte {byte} of `{name}`");
+            let fault = Fault::new(ErrorKind::SharedRace, summary);
+            return Err(fault
+                .by(&conflict.caller, conflict.direction.verb())
+                .by(caller, verb));
+        }
+        if direction == Direction::Write {
+            array.has_tracked_write = true;
+        } else if array.is_unwritten(bytes.clone()) {
+            let summary = format_args!("nothing has written bytes {bytes:?} of `{name}`");
+            return Err(Fault::new(ErrorKind::UnwrittenRead, summary).by(caller, verb));
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &str) -> Option<&Array> {
+        self.arrays.iter().find(|array| same_name(array.name, name))
+    }
+
+    fn allocate(&mut self, name: &'static str, bytes: usize) -> *mut u8 {
+        self.arrays
+            .push_mut(Array::new(name, bytes, &mut self.rng))
+            .start
+    }
+}

@@ -1,0 +1,95 @@
+//! Shared memory.
+
+use std::ptr;
+
+use crate::model::shadow::Direction;
+use crate::runtime::current;
+
+/// Races are found in any order, so accesses yield only to let a thread that spins be overtaken.
+const MAX_ACCESSES_PER_STEP: u32 = 256;
+
+/// This block's static shared array called `name`: 16-byte aligned, and valid until the block ends.
+///
+/// The first call allocates it and fills it with a seeded poison. Giving one name two sizes, or a
+/// block more than 48 KiB of these arrays, is [`InvalidLaunch`](crate::ErrorKind::InvalidLaunch).
+#[track_caller]
+pub fn shared(name: &'static str, bytes: usize) -> *mut u8 {
+    current::call(|machine, caller| {
+        let launch = machine.launch;
+        machine
+            .block()
+            .shared
+            .static_array(caller, name, bytes, &launch)
+    })
+    .expect("a destructor declared an invalid shared array during unwinding")
+}
+
+/// This block's 16-byte-aligned dynamic shared memory, and its
+/// [size in bytes](crate::Launch::dynamic_shared).
+#[track_caller]
+pub fn dynamic_shared() -> (*mut u8, usize) {
+    current::with(|machine| {
+        let bytes = machine.launch.dynamic_shared;
+        (machine.block().shared.dynamic_array(bytes), bytes)
+    })
+}
+
+/// The total size of the [`shared`] arrays that this block has used so far.
+#[track_caller]
+pub fn static_shared_bytes() -> usize {
+    current::with(|machine| machine.block().shared.static_bytes)
+}
+
+/// Copies from `ptr` to `out`, with the checks of [`write()`] if `ptr` is in shared memory.
+///
+/// It is [`UnwrittenRead`](crate::ErrorKind::UnwrittenRead) if none of the bytes has had a
+/// [`write()`] and all still hold the poison, which allows for writes through plain pointers. Since
+/// fewer than 4 bytes can match the poison by chance, such reads are judged only in arrays that
+/// have had a [`write()`].
+///
+/// # Safety
+///
+/// Unless it is in or within 32 KiB of one of this block's shared arrays, `ptr` must be valid for
+/// reading `out.len()` bytes.
+#[track_caller]
+pub unsafe fn read(ptr: *const u8, out: &mut [u8]) {
+    if check(Direction::Read, ptr.addr(), out.len()) {
+        // SAFETY: `check` has bounded a shared address, and the caller vouches for any other.
+        unsafe { ptr::copy(ptr, out.as_mut_ptr(), out.len()) }
+    }
+}
+
+/// Copies `bytes` to `ptr`. Only addresses in this block's shared memory are checked.
+///
+/// - An access outside its array, or one of 2, 4, 8 or 16 bytes that is not aligned to its size,
+///   is [`InvalidSharedAccess`](crate::ErrorKind::InvalidSharedAccess).
+/// - Two threads' accesses to one byte, at least one a write, that no barrier or chain of
+///   [`sync_warp`](super::sync_warp) orders are a [`SharedRace`](crate::ErrorKind::SharedRace).
+///
+/// # Safety
+///
+/// Unless it is in or within 32 KiB of one of this block's shared arrays, `ptr` must be valid for
+/// writing `bytes.len()` bytes.
+#[track_caller]
+pub unsafe fn write(ptr: *mut u8, bytes: &[u8]) {
+    if check(Direction::Write, ptr.addr(), bytes.len()) {
+        // SAFETY: `check` has bounded a shared address, and the caller vouches for any other.
+        unsafe { ptr::copy(bytes.as_ptr(), ptr, bytes.len()) }
+    }
+}
+
+/// Returns whether the access may go ahead.
+#[track_caller]
+fn check(direction: Direction, address: usize, len: usize) -> bool {
+    if current::with(|machine| machine.accesses_this_step >= MAX_ACCESSES_PER_STEP) {
+        current::yield_now();
+    }
+    current::call(|machine, caller| {
+        machine.accesses_this_step += 1;
+        machine
+            .block()
+            .shared
+            .access(caller, direction, address, len)
+    })
+    .is_some()
+}
