@@ -35,8 +35,8 @@ impl Array {
     fn new(name: &'static str, bytes: usize, rng: &mut Rng) -> Self {
         let chunks = bytes.div_ceil(size_of::<AlignedChunk>());
         let margin = MARGIN / size_of::<AlignedChunk>();
-        // No byte is 0, 0xff or a small number, which programs write most.
-        let poison = std::array::from_fn(|_| rng.u8(0x81..0xf0));
+        // Either sign, but no byte near 0 or 0xff, which programs write most.
+        let poison = std::array::from_fn(|_| rng.u8(0x11..0xf0));
         let mut storage = Vec::with_capacity(chunks + 2 * margin);
         for chunk in &mut storage.spare_capacity_mut()[margin..][..chunks] {
             chunk.write(AlignedChunk { _bytes: poison });
