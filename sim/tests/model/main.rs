@@ -1,0 +1,12 @@
+//! Correct kernels pass, and each broken rule is reported with its thread and line.
+
+mod barriers;
+mod collectives;
+mod failures;
+mod global_memory;
+mod launches;
+mod schedules;
+mod shared_memory;
+mod shared_races;
+mod support;
+mod warps;
