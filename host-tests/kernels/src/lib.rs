@@ -1,0 +1,30 @@
+//! The harness's kernels: one source for the simulator and both GPU compilers.
+//!
+//! Each public module is one PTX module, which the cargo feature of the same name selects. The
+//! host gets all of them.
+
+// cuda_builder adds `no_std` itself.
+#![cfg_attr(not(feature = "nvvm"), no_std)]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+#![cfg_attr(all(target_arch = "nvptx64", not(feature = "nvvm")), feature(abi_ptx))]
+
+#[macro_use]
+mod declare;
+
+pub use declare::Kernel;
+
+#[cfg(any(feature = "collectives", not(target_arch = "nvptx64")))]
+pub mod collectives;
+#[cfg(any(feature = "examples", not(target_arch = "nvptx64")))]
+pub mod examples;
+#[cfg(any(feature = "harness", not(target_arch = "nvptx64")))]
+pub mod harness;
+#[cfg(any(feature = "hazards", not(target_arch = "nvptx64")))]
+pub mod hazards;
+
+#[cfg(target_arch = "nvptx64")]
+#[panic_handler]
+fn trap_on_panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: `trap` ends the launch and touches no memory.
+    unsafe { core::arch::asm!("trap;", options(noreturn)) }
+}

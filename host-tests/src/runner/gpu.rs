@@ -1,0 +1,129 @@
+//! Runs the cases on the GPU, for each build that the card can run.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use anyhow::Result;
+use cuda_reduce_suite::{Outcome, PtxBuild, SANITIZER_TOOLS, TestOptions};
+use rayon::prelude::*;
+
+use super::{Runner, worker};
+use crate::case::Case;
+use crate::device::Card;
+use crate::watchdog::HUNG;
+
+pub const AFTER_A_HANG: &str = "an earlier kernel hung";
+
+/// One PTX file and its cases.
+pub struct GpuModule<'a> {
+    pub build: PtxBuild,
+    pub name: &'a str,
+    pub cases: Vec<&'a Case>,
+}
+
+impl<'a> GpuModule<'a> {
+    /// The cases that the filters select, as `KIND/BUILD/MODULE` or `KIND/BUILD/MODULE/CASE`.
+    pub fn selected(&self, kind: &str, options: &TestOptions) -> Vec<&'a Case> {
+        let selects = |name: &str| options.selects(&format!("{kind}/{}/{name}", self.build));
+        let cases = self.cases.iter().copied();
+        cases
+            .filter(|case| selects(self.name) || selects(&case.name))
+            .collect()
+    }
+}
+
+impl Runner {
+    /// The modules that are wanted and can run. Records the cases of those that cannot as skipped.
+    pub(super) fn runnable_modules<'a>(&self, cases: &'a [Case]) -> Result<Vec<GpuModule<'a>>> {
+        let card = match Card::find() {
+            Err(error) if self.options.gpu || self.options.sanitize => return Err(error),
+            card => card.inspect(|card| println!("GPU: {card}")),
+        };
+        let mut by_module = BTreeMap::<_, Vec<_>>::new();
+        for case in cases {
+            by_module.entry(case.module()).or_default().push(case);
+        }
+        let tools: &[&str] = if self.options.sanitize {
+            &SANITIZER_TOOLS
+        } else {
+            &[]
+        };
+
+        let mut modules = Vec::new();
+        for build in self.ptx.builds()? {
+            for (&name, cases) in &by_module {
+                let module = GpuModule {
+                    build,
+                    name,
+                    cases: cases.clone(),
+                };
+                let mut kinds = tools.iter().chain(&["gpu"]);
+                let is_wanted = kinds.any(|kind| !module.selected(kind, &self.options).is_empty());
+                let has_ptx = self.ptx.file(build, name).exists();
+                // Only some modules have a debug build.
+                if !is_wanted || !has_ptx && !build.optimized {
+                    continue;
+                }
+                match &card {
+                    Err(error) => self.skip(&module, &error.to_string()),
+                    Ok(card) if !card.runs(build) => {
+                        self.skip(&module, &format!("too new for {card}"))
+                    }
+                    Ok(_) if !has_ptx => self.skip(&module, "its module did not compile"),
+                    Ok(_) => modules.push(module),
+                }
+            }
+        }
+        Ok(modules)
+    }
+
+    fn skip(&self, module: &GpuModule, reason: &str) {
+        for case in module.selected("gpu", &self.options) {
+            let name = format!("gpu/{}/{}", module.build, case.name);
+            self.record(&name, Outcome::Skipped(reason.into()));
+        }
+    }
+
+    /// Fills the driver's cache from several processes, so that the workers need not compile in
+    /// turn. A module that fails here fails again in its cases, which report it.
+    pub(super) fn compile_for_gpu(&self, modules: &[GpuModule]) {
+        modules.iter().par_bridge().for_each(|module| {
+            let mut command = Command::new(worker::program());
+            command.arg("--ptx").arg(&self.ptx.0);
+            command
+                .args(["jit", &module.build.to_string(), module.name])
+                .output()
+                .ok();
+        });
+    }
+
+    /// Runs one worker at a time, so that a hang names the right kernel. Returns whether one hung.
+    pub(super) fn run_on_gpu(&self, modules: &[GpuModule]) -> Result<bool> {
+        let options = TestOptions {
+            sanitize: false,
+            ..self.options.clone()
+        };
+        let mut hung = false;
+        for same_build in modules.chunk_by(|a, b| a.build == b.build) {
+            let build = same_build[0].build;
+            let cases = same_build
+                .iter()
+                .flat_map(|module| module.selected("gpu", &options));
+            let cases: Vec<_> = cases.collect();
+            let record =
+                |case: &Case, outcome| self.record(&format!("gpu/{build}/{}", case.name), outcome);
+
+            let mut rest = &cases[..];
+            // A trap or a fault ends a worker, and the next one takes over.
+            while !rest.is_empty() && !hung {
+                let command = Command::new(worker::program());
+                let status = worker::run(command, &self.ptx, build, &options, &mut rest, record)?;
+                hung = status.code() == Some(HUNG);
+            }
+            for case in rest {
+                record(case, Outcome::Skipped(AFTER_A_HANG.into()));
+            }
+        }
+        Ok(hung)
+    }
+}

@@ -1,0 +1,98 @@
+//! Runs the selected cases everywhere that they can run.
+
+mod gpu;
+mod sanitizer;
+pub mod worker;
+
+use std::time::Instant;
+
+use anyhow::Result;
+use cuda_reduce::sim::Isa;
+use cuda_reduce_suite::{Outcome, Report, TestOptions};
+use rayon::prelude::*;
+
+use crate::case::Case;
+use crate::cases;
+use crate::device::{PtxDir, Simulator};
+use crate::run::Run;
+use crate::watchdog::Watchdog;
+
+/// How much longer than the GPU the simulator and the sanitizers may take.
+const SLOWDOWN: u64 = 10;
+
+pub struct Runner {
+    ptx: PtxDir,
+    options: TestOptions,
+    /// The start of the command that repeats a test.
+    program: Vec<String>,
+    report: Report,
+}
+
+impl Runner {
+    pub fn new(ptx: PtxDir, options: TestOptions, program: Vec<String>) -> Self {
+        Self {
+            ptx,
+            options,
+            program,
+            report: Report::default(),
+        }
+    }
+
+    pub fn run(self) -> Result<Report> {
+        let cases = cases::all();
+        let gpu_modules = self.runnable_modules(&cases)?;
+        timed("simulator", || self.run_on_simulator(&cases));
+        if !gpu_modules.is_empty() {
+            timed("JIT", || self.compile_for_gpu(&gpu_modules));
+            let hung = timed("GPU", || self.run_on_gpu(&gpu_modules))?;
+            if self.options.sanitize {
+                timed("sanitizers", || self.run_sanitizers(&gpu_modules, hung))?;
+            }
+        }
+        Ok(self.report)
+    }
+
+    fn run_on_simulator(&self, cases: &[Case]) {
+        let isas = [("sm_70", Isa::Sm70), ("sm_80", Isa::Sm80)];
+        let runs = cases.iter().flat_map(|case| isas.map(|isa| (case, isa)));
+        runs.par_bridge().for_each(|(case, (isa_name, isa))| {
+            let name = format!("sim/{isa_name}/{}", case.name);
+            if self.options.selects(&name) {
+                self.record(&name, self.simulate(&name, case, isa));
+            }
+        });
+    }
+
+    fn simulate(&self, name: &str, case: &Case, isa: Isa) -> Outcome {
+        if let Some(reason) = case.gpu_only {
+            return Outcome::Skipped(reason.into());
+        }
+        let options = TestOptions {
+            sanitize: false,
+            ..self.options.clone()
+        };
+        let (name, repeat) = (name.to_owned(), options.repeat_command(&self.program, name));
+        let watchdog = Watchdog::start(u64::from(options.timeout) * SLOWDOWN, move |problem| {
+            let failure = Outcome::Failed(format!("{problem}\nrepeat: {repeat}"));
+            Report::default().record(&name, failure);
+        });
+        Run::execute(&case.name, &Simulator(isa), &options, watchdog, &case.body)
+    }
+
+    fn record(&self, name: &str, mut outcome: Outcome) {
+        if let Outcome::Failed(message) = &mut outcome {
+            *message += &format!(
+                "\nrepeat: {}",
+                self.options.repeat_command(&self.program, name)
+            );
+        }
+        self.report.record(name, outcome);
+    }
+}
+
+fn timed<R>(phase: &str, work: impl FnOnce() -> R) -> R {
+    let start = Instant::now();
+    let result = work();
+    println!("{phase}: {:.1} s", start.elapsed().as_secs_f64());
+    result
+}

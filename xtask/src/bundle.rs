@@ -1,0 +1,43 @@
+//! `cargo xtask bundle`: one folder that runs on a GPU machine with no Rust.
+
+use anyhow::{Context, Result, ensure};
+use xshell::cmd;
+
+use crate::harness::Harness;
+use crate::ptx::{self, Backends, Compilers};
+use crate::tools::Tools;
+use crate::{shell, workspace_root};
+
+const MAX_MIB: u32 = 50;
+
+pub fn run(tools: &Tools, backends: &Backends, archs: &[u32]) -> Result<()> {
+    let compilers = Compilers::new(tools, backends)?;
+    let binary = Harness::build(tools)?.binary;
+    let shell = shell()?;
+
+    // Staged, so that a build that fails leaves the last bundle whole.
+    let staging = tempfile::tempdir_in(workspace_root().join("target"))?;
+    let staged = shell.create_dir(staging.path().join("bundle"))?;
+    cmd!(shell, "strip -o {staged}/harness {binary}")
+        .quiet()
+        .run()?;
+    let units = ptx::units(&backends.selected, Some(archs))?;
+    compilers.compile_all(&units, &staged.join("ptx"))?;
+
+    let usage = cmd!(shell, "du -sm --apparent-size {staged}").read()?;
+    let mib: u32 = usage
+        .split('\t')
+        .next()
+        .context("du gave no size")?
+        .parse()?;
+    ensure!(
+        mib < MAX_MIB,
+        "the bundle is {mib} MiB, and must be under {MAX_MIB}"
+    );
+
+    let bundle = workspace_root().join("target/bundle");
+    shell.remove_path(&bundle)?;
+    std::fs::rename(staged, bundle)?;
+    println!("target/bundle is {mib} MiB. On the GPU machine, run `harness test --gpu` from it.");
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The project's commands. docs/harness.md describes them.
+
+mod bundle;
+mod cargo_tests;
+mod harness;
+mod lint;
+mod ptx;
+mod test;
+mod tools;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use cuda_reduce_suite::{Backend, TestOptions};
+use xshell::Shell;
+
+use crate::harness::Harness;
+use crate::ptx::{Backends, Compilers};
+use crate::tools::Tools;
+
+/// The features of the crate, all of which are tested and linted.
+const FEATURES: &str = "--features=cuda_reduce/sim,cuda_reduce/half,cuda_reduce/num-complex";
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "The commands of cuda_reduce")]
+enum Command {
+    /// Run a real kernel, on the GPU if there is one and else on the simulator.
+    Demo,
+    /// Run the cargo tests, the PTX checks, and the cases on the simulator and the GPU.
+    Test {
+        #[command(flatten)]
+        options: TestOptions,
+        #[command(flatten)]
+        backends: Backends,
+    },
+    /// Pack target/bundle, which runs on a GPU machine with no Rust.
+    Bundle {
+        #[command(flatten)]
+        backends: Backends,
+        /// A compute capability to build for. Repeat it for several.
+        #[arg(long = "arch", value_name = "ARCH", default_values_t = [75, 90])]
+        archs: Vec<u32>,
+    },
+    /// Run rustfmt and clippy on all code, for the host and for the GPU.
+    Lint,
+}
+
+fn main() -> Result<ExitCode> {
+    let command = Command::parse();
+    let tools = Tools::install()?;
+    match command {
+        Command::Test { options, backends } => return test::run(&tools, &options, &backends),
+        Command::Demo => demo(&tools)?,
+        Command::Bundle { backends, archs } => bundle::run(&tools, &backends, &archs)?,
+        Command::Lint => lint::run(&tools)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn demo(tools: &Tools) -> Result<()> {
+    let harness = Harness::build(tools)?;
+    // One build for every card, and one with the faster instructions.
+    let mut units = ptx::units(&[Backend::Rustc], Some(&[70, 80]))?;
+    units.retain(|unit| unit.module == "examples");
+    let ptx_dir = tempfile::tempdir()?;
+    Compilers::rustc_only(tools).compile_all(&units, ptx_dir.path())?;
+    let shell = shell()?;
+    Ok(harness.command(&shell, ptx_dir.path()).arg("demo").run()?)
+}
+
+fn workspace_root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}
+
+/// Runs commands in the workspace's root.
+fn shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(workspace_root());
+    Ok(shell)
+}

@@ -1,0 +1,35 @@
+//! Compiles the kernel modules to PTX, and checks the result.
+
+mod assemble;
+mod compile;
+mod hazards;
+mod units;
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+pub use compile::{Backends, Compilers};
+pub use units::{Modules, Unit, for_each, units};
+
+use crate::tools::Tools;
+
+const PROBLEMS_SHOWN: usize = 20;
+
+/// Looks for the hazards in a unit's PTX, assembles it, and checks what its kernels use.
+pub fn check(tools: &Tools, unit: &Unit, ptx_file: &Path) -> Result<()> {
+    let ptx = std::fs::read_to_string(ptx_file)?;
+    let mut problems = hazards::find(&ptx, unit.build.arch, unit.expects_redux);
+    let log = assemble::log(tools, unit, &ptx)?;
+    problems.extend(assemble::find_excess(&log, unit.build.optimized));
+
+    let count = problems.len();
+    problems.truncate(PROBLEMS_SHOWN);
+    let (file, problems) = (unit.cached_ptx(), problems.join("\n"));
+    ensure!(
+        count == 0,
+        "{count} problem(s) in {}\n{problems}",
+        file.display()
+    );
+    Ok(())
+}
