@@ -1,0 +1,116 @@
+//! Reductions over an array that is already in memory.
+
+use super::combine_compactly;
+use super::layout::warp_is_among_first;
+use super::scratch::{self, RESULT_BYTES, Run, slot_bytes};
+use crate::hw::{self, WARP_SIZE};
+use crate::op::{Operator, require_identity};
+use crate::sequence::{RawSlice, Share, Span, fold_share, tile_length};
+use crate::thread;
+use crate::unroll::{inlined, pairwise, smaller};
+use crate::warp::LaneSet;
+use bytemuck::Pod;
+
+/// Beyond this many bytes the whole block reads, to have more loads in flight.
+const SHORT_BYTES: usize = 32 << 10;
+
+/// Four warps' 16-byte loads use all of shared memory's bandwidth.
+const fn most_warps<T, O: Operator<T>>() -> usize {
+    smaller(4, RESULT_BYTES / slot_bytes::<O::State>())
+}
+
+/// Reduces `len` values in shared or global memory, in index order. Every thread of the block must
+/// call it with the same arguments, and every thread gets the same bits.
+///
+/// It first waits for the block's earlier writes. It leaves the array unchanged, and the array may
+/// be overwritten straight after. An empty array gives the identity: see [`OrNone`](crate::OrNone).
+///
+/// # Safety
+/// `array` must be aligned, and valid for reading `len` values once the block's writes are done.
+///
+/// ```
+/// # use cuda_reduce::{Sum, block_reduce_array, shared_array, sim::run_block};
+/// let sums = run_block(64, |t| {
+///     let table = shared_array![u32; 10];
+///     if t < 10 {
+///         table.write(t as usize, t);
+///     }
+///     // SAFETY: all ten elements have been written.
+///     unsafe { block_reduce_array(table.as_ptr(), table.len(), Sum) }
+/// });
+/// assert_eq!(sums.unwrap(), [45; 64]);
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub unsafe fn block_reduce_array<T: Pod, O: Operator<T>>(
+    array: *const T,
+    len: usize,
+    op: O,
+) -> O::Output {
+    let _call = hw::enter("block_reduce_array");
+    require_identity::<T, O>();
+    // SAFETY: passed on to the caller.
+    let input = unsafe { RawSlice::new(array, len) };
+    let (rank, size) = (thread::rank(), thread::block_size());
+
+    // For a short array, a few warps read it all, and the writers' barrier guards the results too.
+    let short = len <= SHORT_BYTES / size_of::<T>();
+    let wanted = (len as u32).div_ceil(WARP_SIZE * tile_length::<RawSlice<T>>());
+    let readers = if short {
+        size.min(WARP_SIZE * wanted.clamp(1, most_warps::<T, O>() as u32))
+    } else {
+        size
+    };
+    let reads = warp_is_among_first(readers);
+    hw::barrier();
+    let mut state = op.identity();
+    if reads {
+        state = fold_share(
+            input,
+            &op,
+            Span::whole(input),
+            Share {
+                lane: rank,
+                lanes: readers,
+            },
+        );
+        if short {
+            let warp = LaneSet::split(WARP_SIZE, readers).eager();
+            let partial = warp.fold_to_first(&op, state);
+            // SAFETY: the results have a slot for each of `most_warps`.
+            unsafe {
+                Run::at::<O::State>(scratch::results(), rank / WARP_SIZE)
+                    .store(partial, warp.position == 0)
+            };
+        }
+    }
+    if !short {
+        if size <= WARP_SIZE {
+            // One warp combines without a barrier, but all must have read before any overwrites.
+            hw::barrier();
+        }
+        return op.finish(combine_compactly(&op, size, state));
+    }
+    hw::barrier();
+    op.finish(combine_partials(&op, readers.div_ceil(WARP_SIZE)))
+}
+
+/// Combines what the first `warps` warps have stored.
+#[inline(always)]
+fn combine_partials<T, O: Operator<T>>(op: &O, warps: u32) -> O::State {
+    let read = inlined!(|warp: usize| {
+        // SAFETY: the results have a slot for each of `most_warps`.
+        unsafe { Run::at::<O::State>(scratch::results(), warp as u32).load((warp as u32) < warps) }
+    });
+    pairwise!(
+        most_warps::<T, O>(),
+        |warp| read(warp),
+        inlined!(|left, right, warp, _| {
+            if (warp as u32) < warps {
+                op.combine(left, right)
+            } else {
+                left
+            }
+        })
+    )
+}

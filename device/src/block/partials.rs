@@ -1,0 +1,116 @@
+//! The block reduction with the least latency: every warp reduces, and then every warp combines
+//! the warps' results. Only one barrier is on the critical path.
+
+use super::scratch::{self, RESULT_BYTES, Run};
+use crate::hw::{self, ALL_LANES, Address, Shared, WARP_SIZE};
+use crate::op::{Operator, Team, is_cheap};
+use crate::thread;
+use crate::unroll::{inlined, pairwise};
+use crate::value::{Value, select};
+use crate::warp::LaneSet;
+use core::cell::Cell;
+
+/// The widest state of which 32 fit in a buffer.
+pub const MAX_WORDS: usize = RESULT_BYTES / 4 / WARP_SIZE as usize;
+
+/// A source of buffers for the warps' results.
+pub trait Buffers {
+    /// Whether a buffer comes without a barrier.
+    const ALTERNATE: bool;
+
+    /// [`RESULT_BYTES`] that no thread is still reading. A barrier must follow before the next.
+    fn next(&self) -> Shared;
+}
+
+/// The scratch memory that the plain functions use.
+#[derive(Clone, Copy, Debug)]
+pub struct CommonScratch;
+
+impl Buffers for CommonScratch {
+    const ALTERNATE: bool = false;
+
+    /// The wait overlaps with the warp's own reduction, which is still in flight.
+    #[inline(always)]
+    fn next(&self) -> Shared {
+        hw::barrier();
+        scratch::results()
+    }
+}
+
+/// Two buffers that one handle has to itself, and uses in turn.
+pub struct OwnScratch {
+    pub(super) base: Shared,
+    pub(super) offset: Cell<u32>,
+}
+
+impl Buffers for OwnScratch {
+    const ALTERNATE: bool = true;
+
+    #[inline(always)]
+    fn next(&self) -> Shared {
+        self.base
+            .plus(self.offset.replace(self.offset.get() ^ RESULT_BYTES as u32) as usize)
+    }
+}
+
+/// Combines one `partial` from each warp, in a block of more than `CAPACITY / 2` threads.
+///
+/// The operator is commutative, with an identity and at most [`MAX_WORDS`]. Each thread sees the
+/// partial of warp `w` as `view(partial, w)`, which must be the same throughout a warp.
+#[inline(always)]
+pub fn combine<T, O: Operator<T>, const CAPACITY: u32>(
+    op: &O,
+    size: u32,
+    buffers: &impl Buffers,
+    partial: O::State,
+    view: impl Fn(O::State, u32) -> O::State,
+) -> O::State {
+    let (rank, warps, most_warps) = (
+        thread::rank(),
+        size.div_ceil(WARP_SIZE),
+        CAPACITY / WARP_SIZE,
+    );
+    let buffer = buffers.next();
+    let slot = inlined!(|warp| Run::at::<O::State>(buffer, warp));
+    // SAFETY: a buffer has a slot for each of 32 warps.
+    unsafe { slot(rank / WARP_SIZE).store(partial, rank.is_multiple_of(WARP_SIZE)) };
+
+    // A few partials are quicker to fold in each thread than across lanes.
+    if const { CAPACITY == 64 || (is_cheap::<T, O>() && CAPACITY as usize * O::State::WORDS <= 256) }
+    {
+        // SAFETY: as above.
+        unsafe {
+            slot(warps + rank).store(
+                op.identity(),
+                warps < most_warps && warps + rank < most_warps,
+            )
+        };
+        hw::barrier();
+        // SAFETY: as above.
+        let partials = unsafe { slot(0).load_slots::<O::State>(most_warps as usize, true) };
+        let leaf = inlined!(|warp: usize| view(partials.get(warp), warp as u32));
+        return pairwise!(
+            (CAPACITY / WARP_SIZE) as usize,
+            |warp| leaf(warp),
+            inlined!(|a, b, _, _| op.combine(a, b))
+        );
+    }
+
+    hw::barrier();
+    let read = inlined!(|warp| {
+        // SAFETY: as above.
+        let partial = unsafe { slot(warp).load(warp < warps) };
+        select(warp < warps, view(partial, warp), op.identity())
+    });
+    let mut state = read(thread::lane());
+    // A partly filled warp can have fewer lanes than the block has warps.
+    let last_lanes = size % WARP_SIZE;
+    if last_lanes != 0 && hw::any(ALL_LANES, rank >= size - last_lanes) {
+        let mut first = last_lanes;
+        while first < warps {
+            state = op.combine(state, read(first + thread::lane()));
+            first += last_lanes;
+        }
+    }
+    LaneSet::split(WARP_SIZE, size).fold(op, state)
+}

@@ -1,0 +1,70 @@
+//! The threads that read one row, or one part of it, together.
+
+use crate::block::combine_compactly;
+use crate::hw::{self, ALL_LANES};
+use crate::op::Operator;
+use crate::thread;
+use crate::warp::LaneSet;
+
+/// A block, or a run of lanes whose width is a power of two that divides the block's size. All
+/// crews of a warp make each call together.
+#[derive(Clone, Copy)]
+pub struct Crew {
+    pub size: u32,
+    pub is_block: bool,
+}
+
+impl Crew {
+    #[inline(always)]
+    pub fn block(size: u32) -> Self {
+        Self {
+            size,
+            is_block: true,
+        }
+    }
+
+    #[inline(always)]
+    pub fn lanes(size: u32) -> Self {
+        Self {
+            size,
+            is_block: false,
+        }
+    }
+
+    /// This thread's place in its crew.
+    #[inline(always)]
+    pub fn position(self) -> u32 {
+        if self.is_block {
+            thread::rank()
+        } else {
+            thread::rank() & (self.size - 1)
+        }
+    }
+
+    /// Combines the crew's states for all its threads or, if not `FOR_ALL`, at least for the first.
+    #[inline(always)]
+    pub fn combine<T, O: Operator<T>, const FOR_ALL: bool>(
+        self,
+        op: &O,
+        state: O::State,
+    ) -> O::State {
+        if self.is_block {
+            combine_compactly(op, self.size, state)
+        } else if FOR_ALL {
+            op.combine_across(LaneSet::full(self.size), state)
+        } else {
+            LaneSet::full(self.size).fold_to_first(op, state)
+        }
+    }
+
+    /// Gives the crew its first thread's flag, the others' being false, and orders their later
+    /// memory accesses after that thread's earlier ones.
+    #[inline(always)]
+    pub fn hear_first(self, flag: bool) -> bool {
+        if self.is_block {
+            return hw::barrier_count(flag) != 0;
+        }
+        hw::sync_warp(ALL_LANES);
+        LaneSet::full(self.size).value_at(0, u32::from(flag)) != 0
+    }
+}

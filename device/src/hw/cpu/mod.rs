@@ -1,0 +1,86 @@
+//! The primitives on a CPU: calls into the simulator, or panics without the feature `sim`.
+
+#[cfg(not(feature = "sim"))]
+mod absent;
+mod float;
+mod memory;
+
+pub use float::*;
+pub use memory::{Shared, arrive, dynamic_shared};
+
+use crate::hw::{Redux, WARP_SIZE};
+#[cfg(not(feature = "sim"))]
+use absent as model;
+#[cfg(feature = "sim")]
+use cuda_reduce_sim::thread as model;
+
+pub use model::{
+    ballot, barrier, barrier_count, block_dim, block_idx, enter, grid_dim, sync_warp, thread_idx,
+    trap,
+};
+
+fn lane() -> u32 {
+    let ([x, y, z], [width, height, _]) = (thread_idx(), block_dim());
+    (x + width * (y + height * z)) % WARP_SIZE
+}
+
+pub fn any(mask: u32, predicate: bool) -> bool {
+    ballot(mask, predicate) != 0
+}
+
+pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
+    model::shuffle(mask, value, lane() ^ flip)
+}
+
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, count: u32) -> u32 {
+    let lane = lane();
+    model::shuffle(
+        mask,
+        value,
+        if lane % width + distance < count {
+            lane + distance
+        } else {
+            lane
+        },
+    )
+}
+
+pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
+    let lane = lane();
+    model::shuffle(
+        mask,
+        value,
+        if lane % width >= distance {
+            lane - distance
+        } else {
+            lane
+        },
+    )
+}
+
+pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
+    model::shuffle(mask, value, lane() / width * width + position % width)
+}
+
+#[cfg(not(feature = "sim"))]
+pub use absent::{has_redux, redux};
+
+#[cfg(feature = "sim")]
+pub fn has_redux() -> bool {
+    model::isa() != cuda_reduce_sim::Isa::Sm70
+}
+
+#[cfg(feature = "sim")]
+pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
+    let op = match op {
+        Redux::Add => model::Redux::Add,
+        Redux::MinSigned => model::Redux::MinSigned,
+        Redux::MaxSigned => model::Redux::MaxSigned,
+        Redux::MinUnsigned => model::Redux::MinUnsigned,
+        Redux::MaxUnsigned => model::Redux::MaxUnsigned,
+        Redux::And => model::Redux::And,
+        Redux::Or => model::Redux::Or,
+        Redux::Xor => model::Redux::Xor,
+    };
+    model::redux(mask, value, op)
+}

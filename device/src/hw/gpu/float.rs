@@ -1,0 +1,82 @@
+//! Floating-point instructions. Operands travel as bits: not every backend has float registers.
+
+use core::arch::asm;
+
+macro_rules! instructions {
+    ($register:ident; $($(#[$doc:meta])* $name:ident($($operand:ident),+: $from:ty) -> $to:ty = $ptx:expr;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name($($operand: $from),+) -> $to {
+            let bits;
+            // SAFETY: arithmetic on registers only.
+            unsafe {
+                asm!($ptx, lateout($register) bits, $(in($register) $operand.to_bits(),)+ options(pure, nomem, nostack));
+            }
+            <$to>::from_bits(bits)
+        }
+    )*};
+}
+
+// An explicit rounding mode forbids ptxas to fuse the caller's multiplication into these. If it
+// did, the two lanes of a butterfly pair would round differently.
+macro_rules! unfused_arithmetic {
+    ($module:ident, $float:ident, $register:ident) => {
+        pub mod $module {
+            use super::asm;
+
+            instructions! { $register;
+                add(a, b: $float) -> $float = concat!("add.rn.", stringify!($float), " {}, {}, {};");
+                mul(a, b: $float) -> $float = concat!("mul.rn.", stringify!($float), " {}, {}, {};");
+                fma(a, b, c: $float) -> $float = concat!("fma.rn.", stringify!($float), " {}, {}, {}, {};");
+                sqrt(a: $float) -> $float = concat!("sqrt.rn.", stringify!($float), " {}, {};");
+                /// Skips NaN, and orders -0 below +0.
+                min(a, b: $float) -> $float = concat!("min.", stringify!($float), " {}, {}, {};");
+                /// Skips NaN, and orders -0 below +0.
+                max(a, b: $float) -> $float = concat!("max.", stringify!($float), " {}, {}, {};");
+            }
+        }
+    };
+}
+
+unfused_arithmetic!(bits32, f32, reg32);
+unfused_arithmetic!(bits64, f64, reg64);
+
+instructions! { reg32;
+    exp2(a: f32) -> f32 = "ex2.approx.ftz.f32 {}, {};";
+    log2(a: f32) -> f32 = "lg2.approx.f32 {}, {};";
+    reciprocal(a: f32) -> f32 = "rcp.approx.ftz.f32 {}, {};";
+}
+
+#[cfg(feature = "half")]
+pub use halves::*;
+
+#[cfg(feature = "half")]
+mod halves {
+    use super::asm;
+    use half::{bf16, f16};
+
+    macro_rules! conversion {
+        ($name:ident($from:ty: $source:ident) -> $to:ty: $target:ident = $ptx:literal) => {
+            #[inline(always)]
+            pub fn $name(value: $from) -> $to {
+                let bits;
+                // SAFETY: a conversion between registers.
+                unsafe {
+                    asm!($ptx, lateout($target) bits, in($source) value.to_bits(), options(pure, nomem, nostack));
+                }
+                <$to>::from_bits(bits)
+            }
+        };
+    }
+
+    conversion!(f16_to_f32(f16: reg16) -> f32: reg32 = "cvt.f32.f16 {}, {};");
+    conversion!(f32_to_f16(f32: reg32) -> f16: reg16 = "cvt.rn.f16.f32 {}, {};");
+    #[cfg(any(target_feature = "sm_80", target_feature = "compute_80"))]
+    conversion!(f32_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32 {}, {};");
+
+    #[cfg(not(any(target_feature = "sm_80", target_feature = "compute_80")))]
+    #[inline(always)]
+    pub fn f32_to_bf16(value: f32) -> bf16 {
+        bf16::from_f32(value)
+    }
+}

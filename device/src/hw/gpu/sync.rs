@@ -1,0 +1,130 @@
+//! Barriers and warp instructions.
+//!
+//! The compilers may copy a call into both arms of a branch that splits a warp, so nothing here is
+//! `.aligned`. They are intrinsics, not `asm!`, because LLVM knows that intrinsics are convergent
+//! and so does not split the caller's loops by thread.
+
+use crate::hw::{ALL_LANES, Redux, WARP_SIZE};
+use core::arch::asm;
+
+mod llvm {
+    unsafe extern "C" {
+        #[cfg_attr(target_feature = "compute_50", link_name = "llvm.nvvm.barrier.sync")]
+        #[cfg_attr(
+            not(target_feature = "compute_50"),
+            link_name = "llvm.nvvm.barrier.cta.sync.all"
+        )]
+        pub safe fn barrier(id: u32);
+        #[link_name = "llvm.nvvm.bar.warp.sync"]
+        pub safe fn sync_warp(mask: u32);
+        #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+        pub safe fn shuffle_xor(mask: u32, value: u32, flip: u32, bounds: u32) -> u32;
+        #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+        pub safe fn shuffle_down(mask: u32, value: u32, distance: u32, bounds: u32) -> u32;
+        #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+        pub safe fn shuffle_up(mask: u32, value: u32, distance: u32, bounds: u32) -> u32;
+        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+        pub safe fn shuffle_from(mask: u32, value: u32, position: u32, bounds: u32) -> u32;
+        #[link_name = "llvm.nvvm.vote.ballot.sync"]
+        pub safe fn ballot(mask: u32, predicate: bool) -> u32;
+        #[link_name = "llvm.nvvm.vote.any.sync"]
+        pub safe fn any(mask: u32, predicate: bool) -> bool;
+        #[link_name = "llvm.nvvm.redux.sync.add"]
+        pub safe fn add(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.min"]
+        pub safe fn min_signed(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.max"]
+        pub safe fn max_signed(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.umin"]
+        pub safe fn min_unsigned(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.umax"]
+        pub safe fn max_unsigned(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.and"]
+        pub safe fn and(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.or"]
+        pub safe fn or(value: u32, mask: u32) -> u32;
+        #[link_name = "llvm.nvvm.redux.sync.xor"]
+        pub safe fn xor(value: u32, mask: u32) -> u32;
+    }
+}
+
+pub use llvm::{any, ballot, sync_warp};
+
+const HAS_REDUX: bool = cfg!(any(target_feature = "sm_80", target_feature = "compute_80"));
+
+#[inline(always)]
+pub fn has_redux() -> bool {
+    HAS_REDUX
+}
+
+#[inline(always)]
+pub fn barrier() {
+    llvm::barrier(0);
+}
+
+/// A barrier that also counts the threads whose predicate holds.
+#[inline(always)]
+pub fn barrier_count(predicate: bool) -> u32 {
+    // libNVVM has no intrinsic for the unaligned form. This one stands in as the convergent
+    // operation, and ptxas drops it where the warp is known to be whole.
+    sync_warp(ALL_LANES);
+    let count;
+    // SAFETY: the instruction only synchronises, and the block is declared to touch memory.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; barrier.red.popc.u32 {}, 0, p; }}",
+            in(reg32) u32::from(predicate),
+            lateout(reg32) count,
+            options(nostack),
+        );
+    }
+    count
+}
+
+/// The operand that splits a warp into groups of `width` and names the last position to read.
+#[inline(always)]
+fn bounds(width: u32, last: u32) -> u32 {
+    ((WARP_SIZE - width) << 8) | last
+}
+
+#[inline(always)]
+pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
+    llvm::shuffle_xor(mask, value, flip, WARP_SIZE - 1)
+}
+
+/// Reads from `distance` lanes on, or keeps `value` if that is past the group's first `count`.
+#[inline(always)]
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, count: u32) -> u32 {
+    llvm::shuffle_down(mask, value, distance, bounds(width, count - 1))
+}
+
+/// Reads from `distance` lanes back, or keeps `value` if that is before the group.
+#[inline(always)]
+pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
+    llvm::shuffle_up(mask, value, distance, bounds(width, 0))
+}
+
+/// Reads from `position` in this lane's group.
+#[inline(always)]
+pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
+    llvm::shuffle_from(mask, value, position, bounds(width, WARP_SIZE - 1))
+}
+
+#[inline(always)]
+pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
+    // An unoptimised build keeps its callers' dead branches, and older chips cannot assemble these.
+    if HAS_REDUX {
+        match op {
+            Redux::Add => llvm::add(value, mask),
+            Redux::MinSigned => llvm::min_signed(value, mask),
+            Redux::MaxSigned => llvm::max_signed(value, mask),
+            Redux::MinUnsigned => llvm::min_unsigned(value, mask),
+            Redux::MaxUnsigned => llvm::max_unsigned(value, mask),
+            Redux::And => llvm::and(value, mask),
+            Redux::Or => llvm::or(value, mask),
+            Redux::Xor => llvm::xor(value, mask),
+        }
+    } else {
+        super::trap("redux.sync needs sm_80")
+    }
+}

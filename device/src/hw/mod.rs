@@ -1,0 +1,53 @@
+//! Hardware primitives. All PTX, all intrinsics and all calls into the simulator are in here.
+//!
+//! `gpu` and `cpu` offer the same items, so everything above this module is written once.
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod cpu;
+#[cfg(target_arch = "nvptx64")]
+mod gpu;
+mod memory;
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub use cpu::*;
+#[cfg(target_arch = "nvptx64")]
+pub use gpu::*;
+pub use memory::{Address, Generic, Published};
+
+pub const WARP_SIZE: u32 = 32;
+
+/// Names every lane. Lanes past the end of a partly filled warp count as exited, so they are
+/// ignored, and a constant mask spares the convergence check that a computed one costs.
+pub const ALL_LANES: u32 = u32::MAX;
+
+/// The operations of `redux.sync`.
+#[derive(Clone, Copy)]
+pub enum Redux {
+    Add,
+    MinSigned,
+    MaxSigned,
+    MinUnsigned,
+    MaxUnsigned,
+    And,
+    Or,
+    Xor,
+}
+
+/// The name of a shared-memory symbol. Two versions of this crate in one kernel must not clash.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __versioned {
+    ($name:expr) => {
+        concat!(
+            env!("CARGO_CRATE_NAME"),
+            "_",
+            env!("CARGO_PKG_VERSION_MAJOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_MINOR"),
+            "_",
+            env!("CARGO_PKG_VERSION_PATCH"),
+            "_",
+            $name
+        )
+    };
+}

@@ -1,0 +1,126 @@
+//! Closures as operators, and wrappers that tell more about an operator or change its input.
+
+use super::{Operator, Team, state_of};
+use crate::unroll::inlined;
+use crate::value::{Value, array_of};
+
+impl<T: Value, F: Fn(T, T) -> T + Copy> Operator<T> for F {
+    type State = T;
+    type Output = T;
+
+    #[inline(always)]
+    fn lift(&self, value: T) -> T {
+        value
+    }
+
+    #[inline(always)]
+    fn combine(&self, left: T, right: T) -> T {
+        self(left, right)
+    }
+
+    #[inline(always)]
+    fn finish(&self, state: T) -> T {
+        state
+    }
+}
+
+/// Inside an `impl Operator<T>`, takes inputs and outputs from the operator in a field.
+macro_rules! same_values_as {
+    ($O:ident, $T:ident, $field:tt) => {
+        type Output = $O::Output;
+
+        #[inline(always)]
+        fn lift(&self, value: $T) -> $O::State {
+            self.$field.lift(value)
+        }
+
+        #[inline(always)]
+        fn finish(&self, state: $O::State) -> $O::Output {
+            self.$field.finish(state)
+        }
+    };
+}
+
+/// Declares that the order of an operator's operands does not matter, which lets arrays and rows
+/// be read with coalesced loads.
+///
+/// ```
+/// # use cuda_reduce::{Commutative, block_reduce, sim::run_block};
+/// let saturating = Commutative(|a: u8, b: u8| a.saturating_add(b));
+/// assert_eq!(run_block(100, |_| block_reduce(3, saturating)).unwrap()[0], 255);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Commutative<O>(pub O);
+
+impl<T, O: Operator<T>> Operator<T> for Commutative<O> {
+    state_of!(O, T, |self| self.0, except COMMUTATIVE);
+    same_values_as!(O, T, 0);
+    const COMMUTATIVE: bool = true;
+}
+
+/// Gives an operator an identity: a value that changes nothing, on either side.
+///
+/// ```
+/// # use cuda_reduce::{WithIdentity, block_exclusive_scan, sim::run_block};
+/// let latest = WithIdentity(0, |old: u32, new: u32| if new == 0 { old } else { new });
+/// let before = run_block(4, |t| block_exclusive_scan([7, 0, 9, 0][t as usize], latest).prefix);
+/// assert_eq!(before.unwrap(), [0, 7, 7, 9]);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct WithIdentity<T, O>(pub T, pub O);
+
+impl<T: Copy, O: Operator<T>> Operator<T> for WithIdentity<T, O> {
+    same_values_as!(O, T, 1);
+    type State = O::State;
+    const COMMUTATIVE: bool = O::COMMUTATIVE;
+    const HAS_IDENTITY: bool = true;
+
+    #[inline(always)]
+    fn combine(&self, left: O::State, right: O::State) -> O::State {
+        self.1.combine(left, right)
+    }
+
+    #[inline(always)]
+    fn identity(&self) -> O::State {
+        self.1.lift(self.0)
+    }
+}
+
+/// Applies a function to each value before an operator. An epilogue still sees the value itself.
+///
+/// ```
+/// # use cuda_reduce::{Map, Sum, block_reduce, sim::run_block};
+/// let sum_of_squares = Map(|x: f32| x * x, Sum);
+/// assert_eq!(run_block(4, |t| block_reduce(t as f32, sum_of_squares)).unwrap()[0], 14.0);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Map<F, O>(pub F, pub O);
+
+impl<T, U: Copy, F: Fn(T) -> U + Copy, O: Operator<U>> Operator<T> for Map<F, O> {
+    state_of!(O, U, |self| self.1);
+    type Output = O::Output;
+
+    #[inline(always)]
+    fn lift(&self, value: T) -> O::State {
+        self.1.lift(self.0(value))
+    }
+
+    #[inline(always)]
+    fn finish(&self, state: O::State) -> O::Output {
+        self.1.finish(state)
+    }
+
+    #[inline(always)]
+    fn lift_all<const N: usize>(&self, values: [T; N]) -> O::State
+    where
+        T: Copy,
+    {
+        self.1
+            .lift_all::<N>(array_of(inlined!(|index| self.0(values[index]))))
+    }
+
+    #[inline(always)]
+    fn lift_across<G: Team>(&self, team: G, value: T) -> O::State {
+        self.1.lift_across(team, self.0(value))
+    }
+}

@@ -1,0 +1,126 @@
+//! The normaliser of a softmax, in one pass.
+
+use super::{Max, Operator, Sum, Team, Tuning};
+use crate::hw::WARP_SIZE;
+use crate::number::{Extreme, Float, Number};
+use crate::unroll::{inlined, pairwise};
+use crate::value::{Pair, array_of};
+
+/// The sum of `exp(x)`, kept relative to the largest `x` so that it cannot overflow.
+///
+/// Values of -inf add nothing, and NaN propagates. `f16` and `bf16` give results in `f32`.
+///
+/// ```
+/// # use cuda_reduce::{LogSumExp, block_reduce, sim::run_block};
+/// let results = run_block(2, |_| {
+///     let softmax = block_reduce(1000.0_f32, LogSumExp);
+///     (softmax.probability(1000.0), softmax.log_sum_exp(), softmax.max())
+/// });
+/// assert_eq!(results.unwrap()[0], (0.5, 1000.0 + core::f32::consts::LN_2, 1000.0));
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LogSumExp;
+
+/// The result of [`LogSumExp`], which has an example.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Softmax<F> {
+    max: F,
+    sum: F,
+    scale: F,
+}
+
+impl<F: Float> Softmax<F> {
+    /// The logarithm of the sum of `exp(x)`. It is -inf if all values are, or if there are none.
+    #[inline(always)]
+    pub fn log_sum_exp(&self) -> F {
+        self.max.plus(self.sum.ln()).settled()
+    }
+
+    /// `exp(x)` over the sum. It is NaN if all values are -inf.
+    #[inline(always)]
+    pub fn probability(&self, x: F) -> F {
+        (x - self.max).exp() * self.scale
+    }
+
+    /// The largest value that is not NaN.
+    #[inline(always)]
+    pub fn max(&self) -> F {
+        self.max
+    }
+}
+
+/// `exp(x - max)`, which is 1 also where both are the same infinity.
+#[inline(always)]
+fn weight<F: Float>(x: F, max: F) -> F {
+    let weight = x.plus(-max).exp();
+    if x == max { F::ONE } else { weight }
+}
+
+impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
+    /// The largest value, and the sum of the weights under it.
+    type State = Pair<F, F>;
+    type Output = Softmax<F>;
+    const COMMUTATIVE: bool = true;
+    const HAS_IDENTITY: bool = true;
+    const TUNING: Tuning = Tuning::SYMMETRIC;
+
+    #[inline(always)]
+    fn lift(&self, value: T) -> Pair<F, F> {
+        Pair(value.widen(), F::ONE)
+    }
+
+    /// One side has weight 1, so one `exp` is enough.
+    #[inline(always)]
+    fn combine(&self, Pair(a, a_sum): Pair<F, F>, Pair(b, b_sum): Pair<F, F>) -> Pair<F, F> {
+        let (high_sum, low_sum) = if a > b {
+            (a_sum, b_sum)
+        } else {
+            (b_sum, a_sum)
+        };
+        let decay = (-a.plus(-b).magnitude()).exp();
+        let decay = if a == b { F::ONE } else { decay };
+        Pair(a.pick(b, Extreme::LARGEST), low_sum.fma(decay, high_sum))
+    }
+
+    #[inline(always)]
+    fn finish(&self, Pair(max, sum): Pair<F, F>) -> Softmax<F> {
+        let sum = sum.settled();
+        Softmax {
+            max: max.settled(),
+            sum,
+            scale: sum.quick_reciprocal(),
+        }
+    }
+
+    #[inline(always)]
+    fn identity(&self) -> Pair<F, F> {
+        Pair(F::LEAST, F::ZERO)
+    }
+
+    /// With the maximum known first, the `exp`s do not wait for each other.
+    #[inline(always)]
+    fn lift_all<const N: usize>(&self, values: [T; N]) -> Pair<F, F> {
+        let max = Max.lift_all::<N>(array_of(inlined!(|index: usize| values[index].widen())));
+        Pair(
+            max,
+            pairwise!(
+                N,
+                |index| weight(values[index].widen(), max),
+                inlined!(|a: F, b, _, _| a.plus(b))
+            ),
+        )
+    }
+
+    /// Likewise within a warp, where a second reduction costs no barrier.
+    #[inline(always)]
+    fn combine_across<G: Team>(&self, team: G, state: Pair<F, F>) -> Pair<F, F> {
+        if const { G::CAPACITY > WARP_SIZE } {
+            return team.fold::<T, Self>(self, state);
+        }
+        let max = team.fold::<F, Max>(&Max, state.0);
+        Pair(
+            max,
+            team.fold::<F, Sum>(&Sum, state.1.times(weight(state.0, max))),
+        )
+    }
+}

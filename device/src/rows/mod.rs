@@ -1,0 +1,200 @@
+//! Reductions of many rows in one launch.
+
+mod layout;
+mod schedule;
+
+pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
+
+use crate::grid::{Meeting, Workspace, meeting_words};
+use crate::hw::{self, ALL_LANES};
+use crate::op::{Operator, require_identity};
+use crate::sequence::{Input, Position, Share, Span, fold_share, map_share, tile_length};
+use crate::thread;
+use crate::unroll::inlined;
+use crate::value::Value;
+use bytemuck::Pod;
+use schedule::{Machine, Schedule};
+
+/// Reduces each row, in index order, and calls `emit(row, result)` for it in exactly one thread.
+///
+/// Every thread of the grid must call it with the same arguments. A thread, a few lanes, a warp, a
+/// block or several blocks take each row, whichever suits. Any launch shape is right, and
+/// [`Rows::launch_to_reduce`] suggests a good one. Blocks can share a row only as far as the
+/// workspace allows. An empty row gives the identity: see [`OrNone`](crate::OrNone).
+///
+/// It traps if the rows do not lie within the input. `emit` must not call a collective.
+///
+/// # Safety
+/// `workspace` must be [`Workspace::NONE`], or valid global memory as [`Workspace`] describes.
+///
+/// ```
+/// # use cuda_reduce::{RowMajor, Sum, Workspace, reduce_rows, sim::run_block};
+/// let values: Vec<f32> = (0..12).map(|i| i as f32).collect();
+/// let mut sums = [0.0; 3];
+/// let output = sums.as_mut_ptr();
+/// // SAFETY: there is no workspace, and the output has room for each row.
+/// run_block(32, |_| unsafe {
+///     reduce_rows(&values[..], RowMajor::new(3, 4), Sum, Workspace::NONE, |row, sum| {
+///         output.add(row as usize).write(sum)
+///     })
+/// })
+/// .unwrap();
+/// assert_eq!(sums, [6.0, 22.0, 38.0]);
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
+    input: I,
+    rows: impl Rows,
+    op: O,
+    workspace: Workspace,
+    mut emit: impl FnMut(u64, O::Output),
+) {
+    let _call = hw::enter("reduce_rows");
+    require_identity::<I::Item, O>();
+    let shape = rows.shape();
+    let mut schedule = Schedule::to_reduce(shape, machine::<I>());
+    if schedule.parts > 1 && shape.rows > 0 {
+        let room = workspace.words() / shape.rows;
+        if room < meeting_words(schedule.parts.into(), O::State::WORDS) {
+            if shape.invariant {
+                hw::trap("the workspace is too small for batch-invariant rows");
+            }
+            schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u64).max(1) as u32;
+        }
+    }
+
+    let Schedule { crew, parts, .. } = schedule;
+    for_each_part(
+        input,
+        rows,
+        schedule,
+        inlined!(|span, part, exists| {
+            let share = Share {
+                lane: part * crew.size + crew.position(),
+                lanes: parts * crew.size,
+            };
+            let mut state =
+                crew.combine::<I::Item, O, false>(&op, fold_share(input, &op, span, share));
+            let mut finishes = exists;
+            if parts > 1 {
+                // SAFETY: `parts` was cut to the room, and the caller vouches for the rest.
+                finishes = unsafe { Meeting::new(workspace, span.row, parts) }
+                    .pool(&op, crew, exists, part, &mut state);
+            }
+            if finishes && crew.position() == 0 {
+                emit(span.row, op.finish(state));
+            }
+        }),
+    );
+}
+
+/// Reduces each row, and then writes `epilogue(value, result, position)` for each of its values to
+/// the same index of `output`: a softmax or a norm in one kernel.
+///
+/// A row that fits in the registers of one block is read once, and a longer one is read again from
+/// the caches. Blocks never share a row, so a few very long rows cannot fill the chip.
+/// [`Rows::launch_to_map`] suggests a launch. Everything else is as for [`reduce_rows`].
+///
+/// # Safety
+/// `output` must be aligned, and valid for writing at the index of each value of each row. Rows
+/// must not overlap. It may be the memory that a [`RawSlice`](crate::RawSlice) input reads.
+///
+/// ```
+/// # use cuda_reduce::{LogSumExp, RowMajor, map_rows, sim::run_block};
+/// let logits = [3.0_f32, 3.0, 0.0, f32::NEG_INFINITY];
+/// let mut probabilities = [0.0; 4];
+/// let output = probabilities.as_mut_ptr();
+/// // SAFETY: the output is as long as the input.
+/// run_block(32, |_| unsafe {
+///     map_rows(&logits[..], RowMajor::new(2, 2), LogSumExp, output, |x, softmax, _| softmax.probability(x))
+/// })
+/// .unwrap();
+/// assert_eq!(probabilities, [0.5, 0.5, 1.0, 0.0]);
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
+    input: I,
+    rows: impl Rows,
+    op: O,
+    output: *mut U,
+    epilogue: impl Fn(I::Item, O::Output, Position) -> U,
+) {
+    let _call = hw::enter("map_rows");
+    require_identity::<I::Item, O>();
+    let schedule = Schedule::to_map(rows.shape(), machine::<I>());
+    let crew = schedule.crew;
+    for_each_part(
+        input,
+        rows,
+        schedule,
+        inlined!(|span, _, _| {
+            let share = Share {
+                lane: crew.position(),
+                lanes: crew.size,
+            };
+            let conclude =
+                inlined!(|state| op.finish(crew.combine::<I::Item, O, true>(&op, state)));
+            // SAFETY: the caller vouches for the output.
+            unsafe {
+                map_share(
+                    (input, &op, span, share),
+                    conclude,
+                    output,
+                    inlined!(|value, result, at| epilogue(value, result, at)),
+                )
+            };
+        }),
+    );
+}
+
+#[inline(always)]
+fn machine<I: Input>() -> Machine {
+    Machine {
+        block_size: thread::block_size(),
+        blocks: thread::grid_size(),
+        tile: tile_length::<I>(),
+    }
+}
+
+/// Calls `visit(span, part, exists)` for each part of a row that falls to this thread's crew. The
+/// crews of a warp keep in step, so those that have run out get empty spans that do not exist.
+#[inline(always)]
+fn for_each_part(
+    input: impl Input,
+    rows: impl Rows,
+    schedule: Schedule,
+    mut visit: impl FnMut(Span, u32, bool),
+) {
+    if !rows.fits(input.length()) {
+        hw::trap("the rows do not lie within the input");
+    }
+    let Schedule { crew, crews, parts } = schedule;
+    let count = rows.shape().rows;
+    let units = count * u64::from(parts);
+    let mut unit = if crew.is_block {
+        thread::block_rank()
+    } else {
+        thread::global_rank() >> crew.size.trailing_zeros()
+    };
+    while hw::any(ALL_LANES, unit < units) {
+        let exists = unit < units;
+        // Neighbouring crews take neighbouring rows, which is what column-major data needs.
+        let (row, part) = if parts > 1 {
+            (unit % count, (unit / count) as u32)
+        } else {
+            (unit, 0)
+        };
+        let span = rows.span(if exists { row } else { 0 }, input.length());
+        visit(
+            Span {
+                length: if exists { span.length } else { 0 },
+                ..span
+            },
+            if exists { part } else { 0 },
+            exists,
+        );
+        unit += crews;
+    }
+}

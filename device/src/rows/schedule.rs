@@ -1,0 +1,185 @@
+//! How many threads take a row. Every thread works this out for itself, from the rows and the
+//! launch, and the host runs the same code to suggest a launch.
+
+use crate::grid::{Crew, LaunchShape, MOST_THREADS, THREADS};
+use crate::hw::WARP_SIZE;
+use crate::sequence::Share;
+
+/// A row that has its length alone to go by is split into parts of this many tiles a thread.
+const INVARIANT_PART_TILES: u64 = 64;
+/// A part must be worth its trip through the workspace.
+const FEWEST_PART_TILES: u64 = 4;
+/// The last crew reads all the parts, so there must not be too many for it.
+const MOST_PARTS_PER_THREAD: u64 = 128;
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub rows: u64,
+    /// For ragged rows, the mean.
+    pub length: u64,
+    pub column_major: bool,
+    pub ragged: bool,
+    pub invariant: bool,
+}
+
+/// The launch, and the number of values that a thread loads at a time.
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub block_size: u32,
+    pub blocks: u64,
+    pub tile: u32,
+}
+
+/// Each row is read in `parts` parts, each by one crew.
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    pub crew: Crew,
+    /// The number of crews in the launch.
+    pub crews: u64,
+    pub parts: u32,
+}
+
+/// The fewest lanes that read a row in one tile each, up to a warp.
+#[inline(always)]
+fn lanes_for(shape: Shape, tile: u32) -> u32 {
+    if shape.invariant && shape.ragged {
+        return WARP_SIZE;
+    }
+    let length = shape.length.min(u64::from(WARP_SIZE * tile)) as u32;
+    // The values after the last whole chunk need no lane of their own.
+    let lanes = (length - length % (tile / 4))
+        .div_ceil(tile)
+        .next_power_of_two();
+    if shape.column_major {
+        // Neighbouring rows are neighbours in memory, and eight of them fill a sector.
+        lanes.min(if shape.rows >= 1 << 16 && !shape.invariant {
+            1
+        } else {
+            4
+        })
+    } else if length == 2 * tile {
+        // Two lanes a row would start every pair of lanes in the same bank of the cache.
+        4
+    } else {
+        lanes
+    }
+}
+
+impl Schedule {
+    /// One crew for each row: a block if the row is longer than `warp_tiles` tiles for a warp.
+    #[inline(always)]
+    fn unsplit(shape: Shape, machine: Machine, warp_tiles: u64) -> Self {
+        let Machine {
+            block_size,
+            blocks,
+            tile,
+        } = machine;
+        let long = shape.length > warp_tiles * u64::from(WARP_SIZE * tile);
+        if long && !shape.invariant && !(shape.column_major && shape.rows >= 64) {
+            return Self {
+                crew: Crew::block(block_size),
+                crews: blocks,
+                parts: 1,
+            };
+        }
+        let shift = lanes_for(shape, tile)
+            .trailing_zeros()
+            .min(block_size.trailing_zeros());
+        Self {
+            crew: Crew::lanes(1 << shift),
+            crews: blocks * u64::from(block_size >> shift),
+            parts: 1,
+        }
+    }
+
+    /// For a reduction with an epilogue, which wants the row to stay on the chip.
+    #[inline(always)]
+    pub fn to_map(shape: Shape, machine: Machine) -> Self {
+        Self::unsplit(shape, machine, 2)
+    }
+
+    #[inline(always)]
+    pub fn to_reduce(shape: Shape, machine: Machine) -> Self {
+        // Warps need no barriers, so they keep longer rows unless that would leave blocks idle.
+        let schedule = Self::unsplit(
+            shape,
+            machine,
+            if shape.rows > machine.blocks { 15 } else { 2 },
+        );
+        let crew_tile = u64::from(schedule.crew.size * machine.tile);
+        let parts = if shape.invariant {
+            if shape.ragged {
+                1
+            } else {
+                shape.length.div_ceil(INVARIANT_PART_TILES * crew_tile)
+            }
+        } else if shape.rows > 0
+            && shape.rows <= schedule.crews / 2
+            && shape.length >= 2 * FEWEST_PART_TILES * crew_tile
+        {
+            (schedule.crews / shape.rows).min(shape.length / (FEWEST_PART_TILES * crew_tile))
+        } else {
+            1
+        };
+        let most = (MOST_PARTS_PER_THREAD * u64::from(schedule.crew.size))
+            .min((Share::MOST_LANES / 1024).into());
+        Self {
+            parts: parts.clamp(1, most) as u32,
+            ..schedule
+        }
+    }
+
+    pub fn suggest_to_reduce(shape: Shape, tile: u32) -> LaunchShape {
+        // As many blocks as the chip runs at once, so that short rows go to warps if that fills it.
+        let filling = Self::to_reduce(
+            shape,
+            Machine {
+                block_size: THREADS,
+                blocks: 1024,
+                tile,
+            },
+        );
+        let most = Self::to_reduce(shape, Self::largest(THREADS, tile));
+        let schedule = if most.crew.is_block && !filling.crew.is_block {
+            filling
+        } else {
+            most
+        };
+        schedule.launch(shape, THREADS)
+    }
+
+    pub fn suggest_to_map(shape: Shape, tile: u32) -> LaunchShape {
+        let threads = if Self::to_map(shape, Self::largest(THREADS, tile))
+            .crew
+            .is_block
+        {
+            let warps = (shape.length / u64::from(tile)).div_ceil(WARP_SIZE.into());
+            warps.min(32) as u32 * WARP_SIZE
+        } else {
+            THREADS
+        };
+        Self::to_map(shape, Self::largest(threads, tile)).launch(shape, threads)
+    }
+
+    fn largest(block_size: u32, tile: u32) -> Machine {
+        Machine {
+            block_size,
+            blocks: MOST_THREADS / u64::from(block_size),
+            tile,
+        }
+    }
+
+    /// A crew for each part of each row, as far as is useful.
+    fn launch(self, shape: Shape, threads: u32) -> LaunchShape {
+        let wanted = shape
+            .rows
+            .saturating_mul(u64::from(self.parts) * u64::from(self.crew.size));
+        let blocks = wanted.clamp(1, MOST_THREADS).div_ceil(threads.into()) as u32;
+        LaunchShape {
+            blocks,
+            threads,
+            meetings: if self.parts > 1 { shape.rows } else { 0 },
+            parts: self.parts.into(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Inputs made from other inputs.
+
+use super::{Position, Source};
+use crate::number::Index;
+use crate::unroll::{inlined, smaller};
+use crate::value::array_of;
+use core::marker::PhantomData;
+
+/// Inside an `impl Source`, loads just as the input in the first field does.
+macro_rules! loads_like {
+    ($S:ident) => {
+        type Raw = $S::Raw;
+        const CHUNK: usize = $S::CHUNK;
+
+        #[inline(always)]
+        fn length(&self) -> u64 {
+            self.0.length()
+        }
+
+        #[inline(always)]
+        fn packs_at<const N: usize>(&self, index: u64) -> bool {
+            self.0.packs_at::<N>(index)
+        }
+
+        #[inline(always)]
+        unsafe fn load(&self, index: u64, enabled: bool) -> $S::Raw {
+            // SAFETY: passed on to the caller.
+            unsafe { self.0.load(index, enabled) }
+        }
+
+        #[inline(always)]
+        unsafe fn load_packed<const N: usize>(&self, index: u64, enabled: bool) -> [$S::Raw; N] {
+            // SAFETY: passed on to the caller.
+            unsafe { self.0.load_packed(index, enabled) }
+        }
+    };
+}
+
+/// The input that [`Input::map`](super::Input::map) makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Mapped<S, F>(pub(super) S, pub(super) F);
+
+impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Mapped<S, F> {
+    loads_like!(S);
+    type Item = U;
+    const LONGEST_ROW: u64 = S::LONGEST_ROW;
+
+    #[inline(always)]
+    fn item(&self, raw: S::Raw, at: Position) -> U {
+        self.1(self.0.item(raw, at))
+    }
+}
+
+/// The input that [`Input::indexed`](super::Input::indexed) makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Indexed<S, I>(pub(super) S, pub(super) PhantomData<I>);
+
+impl<S: Source, I: Index> Source for Indexed<S, I> {
+    loads_like!(S);
+    type Item = (S::Item, I);
+    const LONGEST_ROW: u64 = S::LONGEST_ROW & (u64::MAX >> (64 - 8 * size_of::<I>()));
+
+    #[inline(always)]
+    fn item(&self, raw: S::Raw, at: Position) -> (S::Item, I) {
+        (self.0.item(raw, at), I::truncated(at.column))
+    }
+}
+
+/// The input that [`Input::with_position`](super::Input::with_position) makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Positioned<S>(pub(super) S);
+
+impl<S: Source> Source for Positioned<S> {
+    loads_like!(S);
+    type Item = (S::Item, Position);
+    const LONGEST_ROW: u64 = S::LONGEST_ROW;
+
+    #[inline(always)]
+    fn item(&self, raw: S::Raw, at: Position) -> (S::Item, Position) {
+        (self.0.item(raw, at), at)
+    }
+}
+
+/// The input that [`Input::zip`](super::Input::zip) makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Zipped<A, B>(pub(super) A, pub(super) B);
+
+impl<A: Source, B: Source> Source for Zipped<A, B> {
+    type Item = (A::Item, B::Item);
+    type Raw = (A::Raw, B::Raw);
+    const CHUNK: usize = smaller(A::CHUNK, B::CHUNK);
+    const LONGEST_ROW: u64 = A::LONGEST_ROW & B::LONGEST_ROW;
+
+    #[inline(always)]
+    fn length(&self) -> u64 {
+        self.0.length()
+    }
+
+    #[inline(always)]
+    fn packs_at<const N: usize>(&self, index: u64) -> bool {
+        self.0.packs_at::<N>(index) & self.1.packs_at::<N>(index)
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, index: u64, enabled: bool) -> Self::Raw {
+        // SAFETY: both inputs have the length that the caller keeps to.
+        unsafe { (self.0.load(index, enabled), self.1.load(index, enabled)) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_packed<const N: usize>(&self, index: u64, enabled: bool) -> [Self::Raw; N] {
+        // SAFETY: both inputs have the length that the caller keeps to, and both pack here.
+        let (a, b) = unsafe {
+            (
+                self.0.load_packed::<N>(index, enabled),
+                self.1.load_packed::<N>(index, enabled),
+            )
+        };
+        array_of(inlined!(|offset| (a[offset], b[offset])))
+    }
+
+    #[inline(always)]
+    fn item(&self, (a, b): Self::Raw, at: Position) -> Self::Item {
+        (self.0.item(a, at), self.1.item(b, at))
+    }
+}

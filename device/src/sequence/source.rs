@@ -1,0 +1,138 @@
+//! The inputs that values come from.
+
+use super::{Position, Source};
+use crate::hw::{Address, Generic};
+use bytemuck::Pod;
+
+/// An [`Input`](super::Input) from a pointer and a length: for memory that a kernel also writes,
+/// to which it may not hold a slice.
+///
+/// ```
+/// # use cuda_reduce::{Max, RawSlice, RowMajor, map_rows, sim::run_block};
+/// let mut row = [1.0_f32, 4.0];
+/// let data = row.as_mut_ptr();
+/// // SAFETY: the pointer and length are an array's, and `map_rows` may work in place.
+/// run_block(32, |_| unsafe {
+///     map_rows(RawSlice::new(data, 2), RowMajor::new(1, 2), Max, data, |x, peak, _| x / peak)
+/// })
+/// .unwrap();
+/// assert_eq!(row, [0.25, 1.0]);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct RawSlice<T> {
+    first: *const T,
+    length: u64,
+}
+
+impl<T: Pod> RawSlice<T> {
+    /// # Safety
+    /// `first` must be aligned, and valid for reading `length` values while the input is in use.
+    #[inline(always)]
+    pub unsafe fn new(first: *const T, length: usize) -> Self {
+        const { assert!(size_of::<T>() > 0, "a value to reduce cannot be zero-sized") };
+        Self {
+            first,
+            length: length as u64,
+        }
+    }
+}
+
+/// Whether `N` values from `first` are aligned for the widest access that they allow.
+#[inline(always)]
+pub fn packs<T, const N: usize>(first: *const T) -> bool {
+    first
+        .addr()
+        .is_multiple_of(1 << (size_of::<[T; N]>() | 16).trailing_zeros())
+}
+
+macro_rules! in_memory {
+    ($type:ty, |$this:ident| $first:expr, $length:expr) => {
+        impl<T: Pod> Source for $type {
+            type Item = T;
+            type Raw = T;
+            const CHUNK: usize = if 16 % size_of::<T>() == 0 { 16 / size_of::<T>() } else { 1 };
+
+            #[inline(always)]
+            fn length(&$this) -> u64 {
+                $length
+            }
+
+            #[inline(always)]
+            fn packs_at<const N: usize>(&$this, index: u64) -> bool {
+                packs::<T, N>($first.wrapping_add(index as usize))
+            }
+
+            #[inline(always)]
+            unsafe fn load(&$this, index: u64, enabled: bool) -> T {
+                // SAFETY: the caller keeps `index` in bounds, and the values are aligned.
+                unsafe { Generic($first.wrapping_add(index as usize) as *mut u8).load::<T, false>(enabled) }
+            }
+
+            #[inline(always)]
+            unsafe fn load_packed<const N: usize>(&$this, index: u64, enabled: bool) -> [T; N] {
+                // SAFETY: the caller keeps the values in bounds, and has checked their alignment.
+                unsafe { Generic($first.wrapping_add(index as usize) as *mut u8).load::<[T; N], true>(enabled) }
+            }
+
+            #[inline(always)]
+            fn item(&self, raw: T, _: Position) -> T {
+                raw
+            }
+        }
+    };
+}
+
+in_memory!(RawSlice<T>, |self| self.first, self.length);
+in_memory!(&[T], |self| self.as_ptr(), self.len() as u64);
+
+/// The input that [`from_fn`] makes.
+#[derive(Clone, Copy, Debug)]
+pub struct FromFn<F> {
+    length: u64,
+    term: F,
+}
+
+/// An [`Input`](super::Input) of `length` values, each computed from its index.
+///
+/// ```
+/// # use cuda_reduce::{Sum, Workspace, from_fn, grid_reduce_array, sim::run_block};
+/// let mut memory = [0_u32; 4];
+/// let workspace = Workspace::new(memory.as_mut_ptr().cast(), 16);
+/// // SAFETY: the workspace is zeroed, and serves one launch at a time.
+/// let sums = run_block(32, |_| unsafe { grid_reduce_array(from_fn(100, |i| i * i), Sum, workspace) });
+/// assert_eq!(sums.unwrap()[0], Some(328_350));
+/// ```
+#[inline(always)]
+pub fn from_fn<T: Copy, F: Fn(u64) -> T + Copy>(length: u64, term: F) -> FromFn<F> {
+    FromFn { length, term }
+}
+
+impl<T: Copy, F: Fn(u64) -> T + Copy> Source for FromFn<F> {
+    type Item = T;
+    type Raw = ();
+    /// Neighbouring lanes get neighbouring indices, so the closure's own loads coalesce.
+    const CHUNK: usize = 1;
+
+    #[inline(always)]
+    fn length(&self) -> u64 {
+        self.length
+    }
+
+    #[inline(always)]
+    fn packs_at<const N: usize>(&self, _: u64) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn load(&self, _: u64, _: bool) {}
+
+    #[inline(always)]
+    unsafe fn load_packed<const N: usize>(&self, _: u64, _: bool) -> [(); N] {
+        [(); N]
+    }
+
+    #[inline(always)]
+    fn item(&self, (): (), at: Position) -> T {
+        (self.term)(at.index)
+    }
+}

@@ -1,0 +1,84 @@
+//! Loops that are expanded at compile time.
+//!
+//! An array that a surviving loop indexes lives in local memory, and whether a loop survives is up
+//! to the optimiser. These macros leave it no choice. Counts are constant expressions, which may
+//! use generic parameters; branches on `const` blocks are dropped before any code is generated.
+
+/// A closure that an optimised GPU build always inlines. Elsewhere that would only multiply the
+/// size of stack frames and the time to compile. The attribute is stable only on a call's argument.
+macro_rules! inlined {
+    ($($closure:tt)*) => {
+        core::convert::identity(
+            #[cfg_attr(all(target_arch = "nvptx64", not(debug_assertions)), inline(always))]
+            $($closure)*
+        )
+    };
+}
+
+/// Runs `body` for each index below `count`, in order. `count` is at most 64.
+macro_rules! unroll {
+    ($count:expr, |$index:ident| $body:expr) => {
+        $crate::unroll::unroll!($count, |$index| $body, spans 1 2 4 8 16 32)
+    };
+    ($count:expr, |$index:ident| $body:expr, spans $($span:literal)*) => {{
+        #[allow(unused_mut)]
+        let mut run = $crate::unroll::inlined!(|$index: usize| {
+            if $index < const { $count } {
+                $body
+            }
+        });
+        $(
+            #[allow(unused_mut)]
+            let mut run = $crate::unroll::inlined!(|first: usize| {
+                run(first);
+                if const { $count > $span } {
+                    run(first + $span);
+                }
+            });
+        )*
+        run(0)
+    }};
+}
+
+/// Folds `count` leaves as a balanced tree, in order. `count` is from 1 to 64.
+///
+/// `join` also sees the index of the first leaf on its right, and the size of its left subtree.
+macro_rules! pairwise {
+    ($count:expr, |$index:ident| $leaf:expr, $join:expr) => {
+        $crate::unroll::pairwise!($count, |$index| $leaf, $join, spans 1 2 4 8 16 32)
+    };
+    ($count:expr, |$index:ident| $leaf:expr, $join:expr, spans $($span:literal)*) => {{
+        let join = $crate::unroll::as_join($join);
+        let tree = $crate::unroll::inlined!(|$index: usize| $leaf);
+        $(
+            let tree = $crate::unroll::inlined!(|first: usize| {
+                let left = tree(first);
+                if const { $count > $span } {
+                    if first + $span < const { $count } {
+                        return join(left, tree(first + $span), first + $span, $span);
+                    }
+                }
+                left
+            });
+        )*
+        tree(0)
+    }};
+}
+
+pub(crate) use {inlined, pairwise, unroll};
+
+/// Gives the closure in [`pairwise`] its parameter types.
+#[inline(always)]
+pub(crate) fn as_join<S, F: Fn(S, S, usize, usize) -> S>(join: F) -> F {
+    join
+}
+
+/// `Ord::min` is not `const`.
+pub(crate) const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
+
+/// `Ord::max` is not `const`.
+pub(crate) const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}

@@ -1,0 +1,178 @@
+//! Values as the 32-bit words that shuffles and shared memory move.
+
+use crate::unroll::{inlined, smaller, unroll};
+use bytemuck::Pod;
+use core::ptr::copy_nonoverlapping;
+
+/// The size limit, in bytes, of what an operator passes between threads.
+///
+/// ```compile_fail,E0080
+/// # use cuda_reduce::{sim::run_block, warp_reduce};
+/// run_block(32, |_| warp_reduce([0u32; 65], |a: [u32; 65], _: [u32; 65]| a));
+/// ```
+/// ```
+/// # use cuda_reduce::{MAX_VALUE_BYTES, sim::run_block, warp_reduce};
+/// type Widest = [u8; MAX_VALUE_BYTES];
+/// let first = run_block(32, |t| warp_reduce([t as u8; MAX_VALUE_BYTES], |a: Widest, _: Widest| a));
+/// assert_eq!(first.unwrap()[9], [0; MAX_VALUE_BYTES]);
+/// ```
+pub const MAX_VALUE_BYTES: usize = 256;
+
+/// A value that can pass between threads: any [`bytemuck::Pod`] of up to [`MAX_VALUE_BYTES`].
+///
+/// `Pod` rules out padding, which is undefined to move, and makes every bit pattern valid, so not
+/// even a misused collective can forge a value.
+///
+/// ```
+/// # use cuda_reduce::{block_reduce, sim::run_block};
+/// #[repr(C)]
+/// #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// struct Span { low: i16, high: i16 }
+///
+/// let hull = |a: Span, b: Span| Span { low: a.low.min(b.low), high: a.high.max(b.high) };
+/// let spans = run_block(100, |t| block_reduce(Span { low: -(t as i16), high: 5 }, hull)).unwrap();
+/// assert_eq!((spans[0].low, spans[0].high), (-99, 5));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot pass between threads",
+    note = "derive `bytemuck::Pod` for it, which needs `#[repr(C)]` and no padding"
+)]
+pub trait Value: Copy {
+    #[doc(hidden)]
+    const WORDS: usize;
+
+    /// The word at `index`, or zero past the end.
+    #[doc(hidden)]
+    fn word(&self, index: usize) -> u32;
+
+    /// Builds a value from `word(first)` and those that follow, asked for in order.
+    #[doc(hidden)]
+    fn from_words_at(first: usize, word: &impl Fn(usize) -> u32) -> Self;
+}
+
+const fn checked_words(words: usize) -> usize {
+    assert!(words > 0, "a value to reduce cannot be zero-sized");
+    assert!(
+        words * 4 <= MAX_VALUE_BYTES,
+        "a value to reduce, with its operator's state, is limited to 256 bytes"
+    );
+    words
+}
+
+#[inline(always)]
+pub(crate) fn from_words<V: Value>(word: impl Fn(usize) -> u32) -> V {
+    V::from_words_at(0, &word)
+}
+
+#[inline(always)]
+pub(crate) fn map_words<V: Value>(value: V, map: impl Fn(u32) -> u32) -> V {
+    from_words(inlined!(|index| map(value.word(index))))
+}
+
+#[inline(always)]
+pub(crate) fn zeroed<V: Value>() -> V {
+    from_words(inlined!(|_| 0))
+}
+
+/// Chooses word by word. Choosing between whole aggregates can become a choice between their
+/// addresses, which puts both in local memory.
+#[inline(always)]
+pub(crate) fn select<V: Value>(condition: bool, yes: V, no: V) -> V {
+    from_words(inlined!(|index| {
+        let (yes, no) = (yes.word(index), no.word(index));
+        if condition { yes } else { no }
+    }))
+}
+
+impl<T: Pod> Value for T {
+    const WORDS: usize = checked_words(size_of::<T>().div_ceil(4));
+
+    #[inline(always)]
+    fn word(&self, index: usize) -> u32 {
+        let mut word = 0;
+        if index < Self::WORDS {
+            let bytes = smaller(4, size_of::<T>() - 4 * index);
+            let from = core::ptr::from_ref(self).cast::<u8>();
+            // SAFETY: the range is inside `self`, which has no padding, and fits in `word`.
+            unsafe { copy_nonoverlapping(from.add(4 * index), (&raw mut word).cast(), bytes) };
+        }
+        word
+    }
+
+    #[inline(always)]
+    fn from_words_at(first: usize, word: &impl Fn(usize) -> u32) -> Self {
+        let mut value = T::zeroed();
+        let to = (&raw mut value).cast::<u8>();
+        unroll!(Self::WORDS, |index| {
+            let word = word(first + index);
+            let bytes = smaller(4, size_of::<T>() - 4 * index);
+            // SAFETY: the range is inside `value`, for which any bits are valid.
+            unsafe { copy_nonoverlapping((&raw const word).cast(), to.add(4 * index), bytes) };
+        });
+        value
+    }
+}
+
+/// Two values side by side. A tuple cannot be used: it might one day be `Pod`.
+#[derive(Clone, Copy)]
+pub struct Pair<A, B>(pub(crate) A, pub(crate) B);
+
+impl<A: Value, B: Value> Value for Pair<A, B> {
+    const WORDS: usize = checked_words(A::WORDS + B::WORDS);
+
+    #[inline(always)]
+    fn word(&self, index: usize) -> u32 {
+        if index < A::WORDS {
+            self.0.word(index)
+        } else {
+            self.1.word(index - A::WORDS)
+        }
+    }
+
+    #[inline(always)]
+    fn from_words_at(first: usize, word: &impl Fn(usize) -> u32) -> Self {
+        Pair(
+            A::from_words_at(first, word),
+            B::from_words_at(first + A::WORDS, word),
+        )
+    }
+}
+
+/// An array of values that need not be `Pod` themselves.
+#[derive(Clone, Copy)]
+pub struct Many<V, const N: usize>(pub(crate) [V; N]);
+
+impl<V: Value, const N: usize> Value for Many<V, N> {
+    const WORDS: usize = checked_words(N * V::WORDS);
+
+    #[inline(always)]
+    fn word(&self, index: usize) -> u32 {
+        if index < Self::WORDS {
+            self.0[index / V::WORDS].word(index % V::WORDS)
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    fn from_words_at(first: usize, word: &impl Fn(usize) -> u32) -> Self {
+        Many(array_of(inlined!(|index| V::from_words_at(
+            first + index * V::WORDS,
+            word
+        ))))
+    }
+}
+
+/// `core::array::from_fn`, certain to be unrolled. `N` is from 1 to 64.
+#[inline(always)]
+pub(crate) fn array_of<T: Copy, const N: usize>(element: impl Fn(usize) -> T) -> [T; N] {
+    const {
+        assert!(
+            N >= 1 && N <= 64,
+            "a thread's array holds from 1 to 64 items"
+        )
+    };
+    let mut array = [element(0); N];
+    unroll!(N - 1, |index| array[index + 1] = element(index + 1));
+    array
+}

@@ -1,0 +1,47 @@
+//! Arrays across lanes. At each level a lane keeps half of its elements and sends the other half,
+//! so `N` elements cost about `N` shuffles, not `5 N`.
+
+use super::LaneSet;
+use crate::op::Operator;
+use crate::unroll::{inlined, pairwise};
+use crate::value::{Many, array_of, select};
+
+/// With `P` being `N` rounded up to a power of two, gives each lane element `position % P` combined
+/// over its run of `P` lanes. Those runs must be full, and the operator symmetric with an identity.
+#[inline(always)]
+pub fn scatter<T, O: Operator<T>, const N: usize>(
+    lanes: LaneSet,
+    op: &O,
+    states: Many<O::State, N>,
+) -> O::State {
+    pairwise!(
+        N.next_power_of_two(),
+        |index| if index < N {
+            states.0[index]
+        } else {
+            op.identity()
+        },
+        inlined!(|low, high, _, flip| {
+            let keeps_high = lanes.position & flip as u32 != 0;
+            let received = lanes.value_across(flip as u32, select(keeps_high, low, high));
+            op.combine(select(keeps_high, high, low), received)
+        })
+    )
+}
+
+#[inline(always)]
+pub(super) fn fold<T, O: Operator<T>, const N: usize>(
+    lanes: LaneSet,
+    op: &O,
+    states: Many<O::State, N>,
+) -> Option<Many<O::State, N>> {
+    let spread = N.next_power_of_two() as u32;
+    // Gathering the results costs as much again, which two elements do not repay.
+    if N <= 2 || !lanes.full || lanes.width < spread || lanes.uses_redux::<T, O>() {
+        return None;
+    }
+    let own = lanes.butterfly(op, scatter(lanes, op, states), spread);
+    Some(Many(array_of(inlined!(
+        |index| lanes.value_at(index as u32, own)
+    ))))
+}
