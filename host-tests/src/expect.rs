@@ -35,7 +35,8 @@ pub fn expect_all<T: Pod + Debug>(got: &[T], expected: T) {
 pub fn expect_close(got: impl Into<f64>, expected: f64, bound: f64) {
     let got = got.into();
     let same = got == expected || got.is_nan() && expected.is_nan();
-    if !same && !(expected.is_finite() && abs_diff_eq!(got, expected, epsilon = bound)) {
+    let close = expected.is_finite() && abs_diff_eq!(got, expected, epsilon = bound);
+    if !same && !close {
         fail(format!(
             "expected {expected:?} within {bound:e}\ngot      {got:?}"
         ));

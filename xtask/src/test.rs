@@ -33,8 +33,9 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
     }
     ptx::for_each(&units, |unit| {
         let name = format!("ptx/{unit}");
+        let ptxas = backends.ptxas(tools, unit.build.backend);
         let compiled = compilers.compile(unit, &ptx_dir);
-        let outcome = match compiled.and_then(|ptx| ptx::check(tools, unit, &ptx)) {
+        let outcome = match compiled.and_then(|ptx| ptx::check(ptxas, unit, &ptx)) {
             Ok(()) => Outcome::Passed,
             Err(error) => {
                 let repeat = options.repeat_command(&program, &name);

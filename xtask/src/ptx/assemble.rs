@@ -1,22 +1,21 @@
 //! Assembles PTX with ptxas, and checks the memory that it reports for each kernel.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
 use super::Unit;
 use crate::shell;
-use crate::tools::Tools;
 
 const SHARED_BYTES: u32 = 9 * 1024;
 const SHARED_BYTES_FOR_NARROW_VALUES: u32 = SHARED_BYTES / 2;
 const NARROW_TYPES: [&str; 9] = ["i8", "u8", "i16", "u16", "f16", "bf16", "i32", "u32", "f32"];
 
 /// What `ptxas --verbose` says of this PTX. It is slow, so the last answer is kept.
-pub fn log(tools: &Tools, unit: &Unit, ptx: &str) -> Result<String> {
+pub fn log(ptxas: &Path, unit: &Unit, ptx: &str) -> Result<String> {
     let shell = shell()?;
-    let ptxas = &tools.ptxas;
     let key = BuildHasherDefault::<DefaultHasher>::default().hash_one((ptxas, ptx));
     let (header, log_file) = (format!("{key}\n"), unit.cached_ptx().with_extension("log"));
     if let Ok(log) = shell.read_file(&log_file)

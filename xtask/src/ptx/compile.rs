@@ -7,7 +7,7 @@ use clap::Args;
 use cuda_reduce_suite::Backend;
 use xshell::{Cmd, Shell, cmd};
 
-use super::{Unit, for_each};
+use super::{Unit, for_each, prune};
 use crate::tools::Tools;
 use crate::{shell, workspace_root};
 
@@ -24,6 +24,18 @@ pub struct Backends {
     /// The program that runs as `cargo` for the nvvm backend.
     #[arg(long, env = "NVVM_CARGO", default_value = "cargo")]
     nvvm_cargo: PathBuf,
+    /// The ptxas for the nvvm backend's PTX, if its libNVVM is newer than CUDA 12.9.
+    #[arg(long, env = "NVVM_PTXAS")]
+    nvvm_ptxas: Option<PathBuf>,
+}
+
+impl Backends {
+    pub fn ptxas<'a>(&'a self, tools: &'a Tools, backend: Backend) -> &'a Path {
+        match (backend, &self.nvvm_ptxas) {
+            (Backend::Nvvm, Some(ptxas)) => ptxas,
+            _ => &tools.ptxas,
+        }
+    }
 }
 
 pub struct Compilers<'a> {
@@ -57,8 +69,9 @@ impl<'a> Compilers<'a> {
         })
     }
 
-    /// Compiles a unit unless Cargo has it cached, and copies it to where the harness looks.
-    pub fn compile(&self, unit: &Unit, ptx_dir: &Path) -> Result<PathBuf> {
+    /// Compiles a unit unless Cargo has it cached, puts its PTX where the harness looks, and
+    /// returns it.
+    pub fn compile(&self, unit: &Unit, ptx_dir: &Path) -> Result<String> {
         let shell = shell()?;
         shell.create_dir(unit.target_dir())?;
         let command = match unit.build.backend {
@@ -66,10 +79,13 @@ impl<'a> Compilers<'a> {
             Backend::Nvvm => self.nvvm(&shell, unit)?,
         };
         run_silently(command).with_context(|| format!("compiling {unit}"))?;
-        let folder = shell.create_dir(ptx_dir.join(unit.build.to_string()))?;
-        let copy = folder.join(format!("{}.ptx", unit.module));
-        shell.copy_file(unit.cached_ptx(), &copy)?;
-        Ok(copy)
+        let mut ptx = shell.read_file(compiler_output(unit))?;
+        if unit.build.backend == Backend::Rustc && !unit.build.optimized {
+            ptx = prune::reachable(&ptx);
+        }
+        shell.write_file(unit.cached_ptx(), &ptx)?;
+        shell.write_file(ptx_dir.join(format!("{unit}.ptx")), &ptx)?;
+        Ok(ptx)
     }
 
     /// A static library under fat LTO is one LLVM module, so its assembly needs no linker.
@@ -79,20 +95,18 @@ impl<'a> Compilers<'a> {
             .args(["--crate-type=staticlib", "--features", &unit.module])
             .args(cargo_args(unit, "ptx"))
             .arg("--")
-            .arg(format!("--emit=asm={}", unit.cached_ptx().display()))
+            .arg(format!("--emit=asm={}", compiler_output(unit).display()))
     }
 
     fn nvvm<'s>(&self, shell: &'s Shell, unit: &Unit) -> Result<Cmd<'s>> {
         Ok(self
             .nvvm_builder(shell, "run")?
-            // Without it the modules' PTX files have one name, and each evicts the last.
-            .env("__CARGO_DEFAULT_LIB_METADATA", "module")
             .args([
                 "--",
                 &format!("--arch=compute_{}", unit.build.arch),
                 "--output",
             ])
-            .arg(unit.cached_ptx())
+            .arg(compiler_output(unit))
             .args((!unit.build.optimized).then_some("--unoptimized"))
             .args([
                 "--",
@@ -104,16 +118,26 @@ impl<'a> Compilers<'a> {
     fn nvvm_builder<'s>(&self, shell: &'s Shell, subcommand: &str) -> Result<Cmd<'s>> {
         let cargo = self.nvvm_cargo.context("the nvvm backend was not chosen")?;
         let target_dir = workspace_root().join("target/ptx/nvvm-builder");
-        Ok(
-            cmd!(shell, "{cargo} {subcommand} --target-dir {target_dir}")
-                .arg("--manifest-path=host-tests/nvvm/Cargo.toml"),
+        Ok(cmd!(
+            shell,
+            "{cargo} {subcommand} --quiet --target-dir {target_dir}"
         )
+        .arg("--manifest-path=host-tests/nvvm/Cargo.toml")
+        // Without it the modules' PTX files have one name, and each evicts the last.
+        .env("__CARGO_DEFAULT_LIB_METADATA", "module"))
     }
+}
+
+fn compiler_output(unit: &Unit) -> PathBuf {
+    unit.cached_ptx().with_extension("s")
 }
 
 /// A debug build leaves `core` optimised, as it is in an installed target.
 fn cargo_args(unit: &Unit, profile: &str) -> Vec<String> {
-    let mut args = vec![format!("--target-dir={}", unit.target_dir().display())];
+    let mut args = vec![
+        "--quiet".into(),
+        format!("--target-dir={}", unit.target_dir().display()),
+    ];
     if !unit.build.optimized {
         for package in ["cuda_reduce", "cuda_reduce_kernels"] {
             let settings = [

@@ -3,6 +3,7 @@
 mod assemble;
 mod compile;
 mod hazards;
+mod prune;
 mod units;
 
 use std::path::Path;
@@ -12,15 +13,12 @@ use anyhow::{Result, ensure};
 pub use compile::{Backends, Compilers};
 pub use units::{Modules, Unit, for_each, units};
 
-use crate::tools::Tools;
-
 const PROBLEMS_SHOWN: usize = 20;
 
 /// Looks for the hazards in a unit's PTX, assembles it, and checks what its kernels use.
-pub fn check(tools: &Tools, unit: &Unit, ptx_file: &Path) -> Result<()> {
-    let ptx = std::fs::read_to_string(ptx_file)?;
-    let mut problems = hazards::find(&ptx, unit.build.arch, unit.expects_redux);
-    let log = assemble::log(tools, unit, &ptx)?;
+pub fn check(ptxas: &Path, unit: &Unit, ptx: &str) -> Result<()> {
+    let mut problems = hazards::find(ptx, unit.build.arch, unit.expects_redux);
+    let log = assemble::log(ptxas, unit, ptx)?;
     problems.extend(assemble::find_excess(&log, unit.build.optimized));
 
     let count = problems.len();
