@@ -50,7 +50,7 @@ pub fn find_excess(log: &str, optimized: bool) -> Vec<String> {
                 problems.push(format!("{name}: {bytes} bytes of local memory ({local})"));
             }
         }
-        let (bytes, limit) = (bytes_of(line, "smem"), shared_limit(name));
+        let (bytes, limit) = (bytes_of(line, "smem"), shared_limit(name, optimized));
         if bytes > limit {
             problems.push(format!(
                 "{name}: {bytes} bytes of shared memory, over {limit}"
@@ -71,11 +71,13 @@ fn bytes_of(line: &str, what: &str) -> u32 {
 }
 
 /// A kernel's name says how much shared memory it may use: docs/harness.md has the table.
-fn shared_limit(kernel: &str) -> u32 {
+fn shared_limit(kernel: &str, optimized: bool) -> u32 {
     let words: Vec<_> = kernel.split('_').collect();
     match words[..] {
         _ if words.contains(&"tile") => u32::MAX,
         ["warp", ..] => 0,
+        // A debug build keeps the untaken paths for wider values, and so their scratch.
+        _ if !optimized => SHARED_BYTES,
         [.., last] if NARROW_TYPES.contains(&last) && !words.contains(&"wide") => {
             SHARED_BYTES_FOR_NARROW_VALUES
         }
@@ -114,6 +116,12 @@ mod tests {
     fn only_a_debug_build_may_use_local_memory() {
         assert!(find_excess(&log("sum", 8, 0), true)[0].contains("8 bytes of local"));
         assert!(find_excess(&log("sum", 8, 0), false).is_empty());
+    }
+
+    #[test]
+    fn a_debug_build_has_the_limit_for_wide_values() {
+        assert!(find_excess(&log("block_sum_f32", 0, 9216), false).is_empty());
+        assert_eq!(find_excess(&log("block_sum_f32", 0, 9217), false).len(), 1);
     }
 
     #[test]
