@@ -1,8 +1,74 @@
-//! Whole kernels, as a user writes them.
+//! Whole kernels, as a user writes them: an entry for each file of `examples/kernels`.
+
+#[path = "../../../examples/kernels/array_sum.rs"]
+mod array_sum;
+#[path = "../../../examples/kernels/compact.rs"]
+mod compact;
+#[path = "../../../examples/kernels/complex_row_mean.rs"]
+mod complex_row_mean;
+#[path = "../../../examples/kernels/layer_norm.rs"]
+mod layer_norm;
+#[path = "../../../examples/kernels/row_argmax.rs"]
+mod row_argmax;
+#[path = "../../../examples/kernels/series_sum.rs"]
+mod series_sum;
+#[path = "../../../examples/kernels/shared_tile_max.rs"]
+mod shared_tile_max;
+#[path = "../../../examples/kernels/softmax.rs"]
+mod softmax;
+
+use core::slice::from_raw_parts;
 
 use cuda_reduce::{block_count, block_reduce_max, block_reduce_sum, thread};
+use num_complex::Complex32;
+
+pub use {compact::PER_THREAD, layer_norm::EPSILON, shared_tile_max::TILE};
 
 kernels! {
+    fn series_sum(terms: u64, total: *mut f64, workspace: *mut u8, workspace_bytes: usize) {
+        series_sum::series_sum(terms, total, workspace, workspace_bytes)
+    }
+
+    fn shared_tile_max(input: *const f32, len: u64, peaks: *mut f32) {
+        shared_tile_max::shared_tile_max(from_raw_parts(input, len as usize), peaks)
+    }
+
+    fn array_sum(input: *const f32, len: u64, total: *mut f32, workspace: *mut u8, workspace_bytes: usize) {
+        array_sum::array_sum(from_raw_parts(input, len as usize), total, workspace, workspace_bytes)
+    }
+
+    fn complex_row_mean(
+        input: *const Complex32, rows: u64, columns: u64, means: *mut Complex32,
+        workspace: *mut u8, workspace_bytes: usize,
+    ) {
+        let input = from_raw_parts(input, (rows * columns) as usize);
+        complex_row_mean::complex_row_mean(input, rows, columns, means, workspace, workspace_bytes)
+    }
+
+    fn softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32) {
+        softmax::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output)
+    }
+
+    fn layer_norm(
+        input: *const f32, rows: u64, columns: u64, weight: *const f32, bias: *const f32,
+        output: *mut f32,
+    ) {
+        let input = from_raw_parts(input, (rows * columns) as usize);
+        layer_norm::layer_norm(input, rows, columns, weight, bias, output)
+    }
+
+    fn row_argmax(
+        input: *const f32, rows: u64, columns: u64, indices: *mut u32,
+        workspace: *mut u8, workspace_bytes: usize,
+    ) {
+        let input = from_raw_parts(input, (rows * columns) as usize);
+        row_argmax::row_argmax(input, rows, columns, indices, workspace, workspace_bytes)
+    }
+
+    fn compact(input: *const f32, len: u64, output: *mut f32, count: *mut u32) {
+        compact::compact(from_raw_parts(input, len as usize), output, count)
+    }
+
     /// Scales each block's positive scores so that they sum to 1, and counts those above the mean.
     /// Like softmax, it divides by the peak first so that the sum cannot overflow.
     fn normalize_f32(scores: *const f32, weights: *mut f32, above_mean: *mut u32) {

@@ -4,6 +4,7 @@ mod collectives;
 pub mod examples;
 mod harness;
 mod hazards;
+mod plan;
 
 use crate::case::{Case, Table};
 

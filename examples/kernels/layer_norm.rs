@@ -1,0 +1,32 @@
+//! Layer normalisation of each row of a matrix.
+
+use cuda_reduce::{Float, MeanVariance, RowMajor, map_rows};
+
+/// Keeps a constant row from dividing by zero.
+pub const EPSILON: f32 = 1e-5;
+
+/// Brings each row of `input` to mean 0 and variance 1, applies each column's weight and bias, and
+/// writes the result to `output`.
+///
+/// Launch it with `RowMajor::new(rows, columns).launch_to_map::<f32>()`, or any other shape.
+///
+/// # Safety
+/// `weight` and `bias` must hold `columns` values, and `output` have room for `rows * columns`.
+pub unsafe fn layer_norm(
+    input: &[f32],
+    rows: u64,
+    columns: u64,
+    weight: *const f32,
+    bias: *const f32,
+    output: *mut f32,
+) {
+    let matrix = RowMajor::new(rows, columns);
+    // SAFETY: the caller vouches for the pointers, and `at.column` is below `columns`.
+    unsafe {
+        map_rows(input, matrix, MeanVariance, output, |x, moments, at| {
+            let scale = 1.0 / Float::sqrt(moments.variance + EPSILON);
+            let column = at.column as usize;
+            (x - moments.mean) * scale * *weight.add(column) + *bias.add(column)
+        });
+    }
+}
