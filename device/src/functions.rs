@@ -1,6 +1,6 @@
 //! The plain functions: each of [`Group`]'s methods, for the calling thread's warp and block.
 
-use crate::block::launched_block;
+use crate::block::Block;
 use crate::group::{Group, Scan};
 use crate::op::{Max, Min, Operator, Sum};
 use crate::warp::Lanes;
@@ -23,7 +23,7 @@ macro_rules! functions {
             ///
             /// Every thread of the block must call it. It needs no barrier before or after, and is
             /// not itself a barrier for your own shared memory.
-            $block on launched_block(), $arguments == $in_block, $method $generics $parameters -> $result $(where $bounds)?
+            $block on Block::any_size(), $arguments == $in_block, $method $generics $parameters -> $result $(where $bounds)?
         }
     )*};
     (

@@ -43,18 +43,22 @@ macro_rules! unroll {
 /// Folds `count` leaves as a balanced tree, in order. `count` is from 1 to 64.
 ///
 /// `join` also sees the index of the first leaf on its right, and the size of its left subtree.
+/// With `if exists`, a right subtree is left out unless its first leaf exists.
 macro_rules! pairwise {
     ($count:expr, |$index:ident| $leaf:expr, $join:expr) => {
-        $crate::unroll::pairwise!($count, |$index| $leaf, $join, spans 1 2 4 8 16 32)
+        $crate::unroll::pairwise!($count, |$index| $leaf, $join, if |_| true)
     };
-    ($count:expr, |$index:ident| $leaf:expr, $join:expr, spans $($span:literal)*) => {{
-        let join = $crate::unroll::as_join($join);
+    ($count:expr, |$index:ident| $leaf:expr, $join:expr, if $exists:expr) => {
+        $crate::unroll::pairwise!($count, |$index| $leaf, $join, if $exists, spans 1 2 4 8 16 32)
+    };
+    ($count:expr, |$index:ident| $leaf:expr, $join:expr, if $exists:expr, spans $($span:literal)*) => {{
+        let (join, exists) = $crate::unroll::typed($join, $exists);
         let tree = $crate::unroll::inlined!(|$index: usize| $leaf);
         $(
             let tree = $crate::unroll::inlined!(|first: usize| {
                 let left = tree(first);
                 if const { $count > $span } {
-                    if first + $span < const { $count } {
+                    if first + $span < const { $count } && exists(first + $span) {
                         return join(left, tree(first + $span), first + $span, $span);
                     }
                 }
@@ -67,18 +71,23 @@ macro_rules! pairwise {
 
 pub(crate) use {inlined, pairwise, unroll};
 
-/// Gives the closure in [`pairwise`] its parameter types.
+/// Gives the closures in [`pairwise`] their parameter types.
 #[inline(always)]
-pub(crate) fn as_join<S, F: Fn(S, S, usize, usize) -> S>(join: F) -> F {
-    join
+pub(crate) fn typed<S, J: Fn(S, S, usize, usize) -> S, E: Fn(usize) -> bool>(
+    join: J,
+    exists: E,
+) -> (J, E) {
+    (join, exists)
 }
 
 /// `Ord::min` is not `const`.
+#[inline(always)]
 pub(crate) const fn smaller(a: usize, b: usize) -> usize {
     if a < b { a } else { b }
 }
 
 /// `Ord::max` is not `const`.
+#[inline(always)]
 pub(crate) const fn larger(a: usize, b: usize) -> usize {
     if a > b { a } else { b }
 }

@@ -1,8 +1,9 @@
 //! Reductions over an array that is already in memory.
 
-use super::combine_compactly;
 use super::layout::warp_is_among_first;
+use super::partials::Buffers;
 use super::scratch::{self, RESULT_BYTES, Run, slot_bytes};
+use super::{Block, combine_compactly};
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, require_identity};
 use crate::sequence::{RawSlice, Share, Span, fold_share, tile_length};
@@ -47,52 +48,78 @@ pub unsafe fn block_reduce_array<T: Pod, O: Operator<T>>(
     len: usize,
     op: O,
 ) -> O::Output {
-    let _call = hw::enter("block_reduce_array");
-    require_identity::<T, O>();
     // SAFETY: passed on to the caller.
-    let input = unsafe { RawSlice::new(array, len) };
-    let (rank, size) = (thread::rank(), thread::block_size());
+    unsafe { Block::any_size().reduce_array(array, len, op) }
+}
 
-    // For a short array, a few warps read it all, and the writers' barrier guards the results too.
-    let short = len <= SHORT_BYTES / size_of::<T>();
-    let wanted = (len as u32).div_ceil(WARP_SIZE * tile_length::<RawSlice<T>>());
-    let readers = if short {
-        size.min(WARP_SIZE * wanted.clamp(1, most_warps::<T, O>() as u32))
-    } else {
-        size
-    };
-    let reads = warp_is_among_first(readers);
-    hw::barrier();
-    let mut state = op.identity();
-    if reads {
-        state = fold_share(
-            input,
-            &op,
-            Span::whole(input),
-            Share {
-                lane: rank,
-                lanes: readers,
-            },
-        );
-        if short {
-            let warp = LaneSet::split(WARP_SIZE, readers).eager();
-            let partial = warp.fold_to_first(&op, state);
-            // SAFETY: the results have a slot for each of `most_warps`.
-            unsafe {
-                Run::at::<O::State>(scratch::results(), rank / WARP_SIZE)
-                    .store(partial, warp.position == 0)
-            };
+impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
+    /// As [`block_reduce_array`].
+    ///
+    /// # Safety
+    /// As for [`block_reduce_array`].
+    ///
+    /// ```
+    /// # use cuda_reduce::{Block, Min, sim::run_block};
+    /// let table = [3, 9, 4];
+    /// // SAFETY: the pointer and length are an array's.
+    /// let least = run_block(64, |_| unsafe { Block::<64>::new().reduce_array(table.as_ptr(), 3, Min) });
+    /// assert_eq!(least.unwrap()[0], 3);
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    pub unsafe fn reduce_array<T: Pod, O: Operator<T>>(
+        &self,
+        array: *const T,
+        len: usize,
+        op: O,
+    ) -> O::Output {
+        let _call = hw::enter("block_reduce_array");
+        require_identity::<T, O>();
+        // SAFETY: passed on to the caller.
+        let input = unsafe { RawSlice::new(array, len) };
+        let (rank, size) = (thread::rank(), self.size());
+
+        // For a short array, a few warps read it all, and the writers' barrier guards the results too.
+        let short = len <= SHORT_BYTES / size_of::<T>();
+        let wanted = (len as u32).div_ceil(WARP_SIZE * tile_length::<RawSlice<T>>());
+        let readers = if short {
+            size.min(WARP_SIZE * wanted.clamp(1, most_warps::<T, O>() as u32))
+        } else {
+            size
+        };
+        let reads = warp_is_among_first(readers);
+        hw::barrier();
+        let mut state = op.identity();
+        if reads {
+            state = fold_share(
+                input,
+                &op,
+                Span::whole(input),
+                Share {
+                    lane: rank,
+                    lanes: readers,
+                },
+            );
+            if short {
+                let warp = LaneSet::split(WARP_SIZE, readers).eager();
+                let partial = warp.fold_to_first(&op, state);
+                // SAFETY: the results have a slot for each of `most_warps`.
+                unsafe {
+                    Run::at::<O::State>(scratch::results(), rank / WARP_SIZE)
+                        .store(partial, warp.position == 0)
+                };
+            }
         }
-    }
-    if !short {
-        if size <= WARP_SIZE {
-            // One warp combines without a barrier, but all must have read before any overwrites.
-            hw::barrier();
+        if !short {
+            if size <= WARP_SIZE {
+                // One warp combines without a barrier, but all must have read before any overwrites.
+                hw::barrier();
+            }
+            return op.finish(combine_compactly(&op, size, state));
         }
-        return op.finish(combine_compactly(&op, size, state));
+        hw::barrier();
+        op.finish(combine_partials(&op, readers.div_ceil(WARP_SIZE)))
     }
-    hw::barrier();
-    op.finish(combine_partials(&op, readers.div_ceil(WARP_SIZE)))
 }
 
 /// Combines what the first `warps` warps have stored.

@@ -1,16 +1,18 @@
 //! Reductions and scans over a whole block.
 
 mod array;
-mod class;
+
 mod layout;
 mod partials;
 mod rake;
 mod scan;
 mod scratch;
+mod size;
+mod warps;
 
 pub use array::block_reduce_array;
-pub(crate) use class::combine_compactly;
 pub use partials::{CommonScratch, OwnScratch};
+pub(crate) use warps::combine_compactly;
 
 use crate::group::{Primitives, Scan};
 use crate::hw::{self, ALL_LANES, Shared, WARP_SIZE};
@@ -18,10 +20,11 @@ use crate::op::{Operator, Sum, Team, is_cheap};
 use crate::thread;
 use crate::unroll::inlined;
 use crate::warp::{LaneSet, Lanes, count_votes};
-use class::{Class, by_size_class};
 use core::cell::Cell;
 use partials::Buffers;
 use rake::{BOTH_PLANES, Rake};
+use size::{Size, most_threads};
+use warps::Warps;
 
 /// The calling thread's block, known at compile time to have `THREADS` threads. Its methods are
 /// those of [`Group`](crate::Group).
@@ -53,11 +56,19 @@ pub struct Block<const THREADS: u32, S = CommonScratch> {
 /// Memory for [`Block::with_scratch`], which has an example.
 pub type BlockScratch = [u32; 2 * scratch::RESULT_BYTES / 4];
 
-/// The block behind the plain functions. A size of 0 means that it is chosen at launch.
-#[inline(always)]
-pub(crate) fn launched_block() -> Block<0> {
-    Block {
-        scratch: CommonScratch,
+impl Block<0> {
+    /// The block behind the plain functions, whose size is chosen at launch. It serves code that is
+    /// generic over a [`Group`](crate::Group).
+    ///
+    /// ```
+    /// # use cuda_reduce::{Block, Group, sim::run_block};
+    /// assert_eq!(run_block(77, |_| Block::any_size().sum(1)).unwrap()[0], 77);
+    /// ```
+    #[inline(always)]
+    pub fn any_size() -> Self {
+        Self {
+            scratch: CommonScratch,
+        }
     }
 }
 
@@ -145,22 +156,10 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
     pub fn reduce_to_first<T, O: Operator<T>>(&self, value: T, op: O) -> Option<O::Output> {
         let _call = hw::enter("reduce_to_first");
         // Other operators' own paths gain more than leaving out the broadcast would.
-        let state = if const { is_cheap::<T, O>() } {
-            let state = op.lift(value);
-            by_size_class!(
-                THREADS,
-                self.size(),
-                self.warp().fold_to_first(&op, state),
-                |CAPACITY| {
-                    let class = self.class::<CAPACITY>();
-                    if class.starts_with_redux::<T, O>() {
-                        op.combine_across(class, state)
-                    } else {
-                        Rake::<T, O, CAPACITY, BOTH_PLANES, 1>::new(&op, self.size())
-                            .fold_to_first(state)
-                    }
-                }
-            )
+        let rakes = self.has_several_warps() && self.warps().starts_with_redux::<T, O>().is_none();
+        let state = if const { is_cheap::<T, O>() && most_threads(THREADS) > WARP_SIZE } && rakes {
+            Rake::<T, O, THREADS, BOTH_PLANES, 1>::new(&op, self.warps().size_to_rake::<T, O>())
+                .fold_to_first(op.lift(value))
         } else {
             self.lift_across(&op, value)
         };
@@ -182,9 +181,19 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
     }
 
     #[inline(always)]
-    fn class<const CAPACITY: u32>(&self) -> Class<'_, S, CAPACITY> {
-        Class {
-            size: self.size(),
+    fn has_several_warps(&self) -> bool {
+        self.size() > WARP_SIZE
+    }
+
+    #[inline(always)]
+    fn warps(&self) -> Warps<'_, S, THREADS> {
+        let size = if THREADS == 0 {
+            Size::launched(self.size())
+        } else {
+            Size::known(THREADS)
+        };
+        Warps {
+            size,
             buffers: &self.scratch,
         }
     }
@@ -200,27 +209,38 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
 #[inline(always)]
 #[cfg_attr(feature = "sim", track_caller)]
 pub fn block_reduce_to_first<T, O: Operator<T>>(value: T, op: O) -> Option<O::Output> {
-    launched_block().reduce_to_first(value, op)
+    Block::any_size().reduce_to_first(value, op)
+}
+
+/// A block of one warp needs no shared memory. Only the arms that a handle can take are compiled.
+macro_rules! by_warp_count {
+    ($block:ident, $one:expr, $several:expr) => {
+        if const { most_threads(THREADS) > WARP_SIZE } && $block.has_several_warps() {
+            inlined!(|| $several)()
+        } else if const { THREADS <= WARP_SIZE } {
+            inlined!(|| $one)()
+        } else {
+            unreachable!()
+        }
+    };
 }
 
 impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
     #[inline(always)]
     fn lift_across<T, O: Operator<T>>(&self, op: &O, value: T) -> O::State {
-        by_size_class!(
-            THREADS,
-            self.size(),
+        by_warp_count!(
+            self,
             op.lift_across(self.warp(), value),
-            |CAPACITY| op.lift_across(self.class::<CAPACITY>(), value)
+            op.lift_across(self.warps(), value)
         )
     }
 
     #[inline(always)]
     fn combine_across<T, O: Operator<T>>(&self, op: &O, state: O::State) -> O::State {
-        by_size_class!(
-            THREADS,
-            self.size(),
+        by_warp_count!(
+            self,
             op.combine_across(self.warp(), state),
-            |CAPACITY| op.combine_across(self.class::<CAPACITY>(), state)
+            op.combine_across(self.warps(), state)
         )
     }
 
@@ -230,11 +250,10 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
-        by_size_class!(
-            THREADS,
-            self.size(),
+        by_warp_count!(
+            self,
             self.warp().scan::<T, O, INCLUSIVE>(op, state),
-            |CAPACITY| { scan::scan::<T, O, CAPACITY, INCLUSIVE>(op, self.size(), state) }
+            scan::scan::<T, O, THREADS, INCLUSIVE>(op, self.warps().size, state)
         )
     }
 
@@ -249,15 +268,19 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         let own_warp = thread::rank() / WARP_SIZE;
         // One sum gives both counts: of all warps in its low half, and of earlier ones in its high.
         let view = inlined!(|count: u32, warp| count * if warp < own_warp { 0x1_0001 } else { 1 });
-        let both = by_size_class!(THREADS, self.size(), within.total, |CAPACITY| {
-            partials::combine::<u32, _, CAPACITY>(
+        let capacity = most_threads(THREADS).next_power_of_two();
+        let both = by_warp_count!(
+            self,
+            within.total,
+            partials::combine::<u32, _>(
                 &Sum,
                 self.size(),
+                capacity,
                 &self.scratch,
                 within.total,
-                view,
+                view
             )
-        });
+        );
         Scan {
             prefix: within.prefix + (both >> 16),
             total: both & 0xffff,

@@ -13,6 +13,9 @@ use core::cell::Cell;
 /// The widest state of which 32 fit in a buffer.
 pub const MAX_WORDS: usize = RESULT_BYTES / 4 / WARP_SIZE as usize;
 
+/// Two 16-byte loads.
+const FEW_WORDS: usize = 8;
+
 /// A source of buffers for the warps' results.
 pub trait Buffers {
     /// Whether a buffer comes without a barrier.
@@ -53,14 +56,16 @@ impl Buffers for OwnScratch {
     }
 }
 
-/// Combines one `partial` from each warp, in a block of more than `CAPACITY / 2` threads.
+/// Combines one `partial` from each warp, in a block of more than 32 and at most `capacity` threads,
+/// which is a constant power of two.
 ///
 /// The operator is commutative, with an identity and at most [`MAX_WORDS`]. Each thread sees the
 /// partial of warp `w` as `view(partial, w)`, which must be the same throughout a warp.
 #[inline(always)]
-pub fn combine<T, O: Operator<T>, const CAPACITY: u32>(
+pub fn combine<T, O: Operator<T>>(
     op: &O,
     size: u32,
+    capacity: u32,
     buffers: &impl Buffers,
     partial: O::State,
     view: impl Fn(O::State, u32) -> O::State,
@@ -68,7 +73,7 @@ pub fn combine<T, O: Operator<T>, const CAPACITY: u32>(
     let (rank, warps, most_warps) = (
         thread::rank(),
         size.div_ceil(WARP_SIZE),
-        CAPACITY / WARP_SIZE,
+        capacity / WARP_SIZE,
     );
     let buffer = buffers.next();
     let slot = inlined!(|warp| Run::at::<O::State>(buffer, warp));
@@ -76,23 +81,18 @@ pub fn combine<T, O: Operator<T>, const CAPACITY: u32>(
     unsafe { slot(rank / WARP_SIZE).store(partial, rank.is_multiple_of(WARP_SIZE)) };
 
     // A few partials are quicker to fold in each thread than across lanes.
-    if const { CAPACITY == 64 || (is_cheap::<T, O>() && CAPACITY as usize * O::State::WORDS <= 256) }
+    if most_warps == 2 || (is_cheap::<T, O>() && most_warps as usize * O::State::WORDS <= FEW_WORDS)
     {
         // SAFETY: as above.
-        unsafe {
-            slot(warps + rank).store(
-                op.identity(),
-                warps < most_warps && warps + rank < most_warps,
-            )
-        };
+        unsafe { slot(warps + rank).store(op.identity(), rank < most_warps - warps) };
         hw::barrier();
         // SAFETY: as above.
-        let partials = unsafe { slot(0).load_slots::<O::State>(most_warps as usize, true) };
-        let leaf = inlined!(|warp: usize| view(partials.get(warp), warp as u32));
+        let partials = unsafe { slot(0).load_all::<O::State>(most_warps as usize) };
         return pairwise!(
-            (CAPACITY / WARP_SIZE) as usize,
-            |warp| leaf(warp),
-            inlined!(|a, b, _, _| op.combine(a, b))
+            FEW_WORDS / O::State::WORDS,
+            |warp| view(partials.get(warp), warp as u32),
+            inlined!(|left, right, _, _| op.combine(left, right)),
+            if |warp| warp < most_warps as usize
         );
     }
 

@@ -50,11 +50,6 @@ pub struct Slots([u32; MAX_VALUE_BYTES / 4]);
 
 impl Slots {
     #[inline(always)]
-    pub fn new() -> Self {
-        Self([0; _])
-    }
-
-    #[inline(always)]
     pub fn get<S: Value>(&self, slot: usize) -> S {
         S::from_words_at(
             slot * slot_bytes::<S>() / 4,
@@ -80,72 +75,98 @@ impl Run {
         }
     }
 
-    /// Visits the chunks of `count` slots that are not all padding, with their first words' indices.
+    /// The part of this run from `slot` on, which is a multiple of that part's length.
     #[inline(always)]
-    fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize)) {
+    pub fn skip<S: Value>(self, slot: usize) -> Self {
+        Self {
+            offset: self.offset ^ (slot * slot_bytes::<S>()) as u32,
+            ..self
+        }
+    }
+
+    /// Visits the chunks of `count` slots that are not all padding, with the index of each one's
+    /// first word and first slot.
+    #[inline(always)]
+    fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize, usize)) {
         for chunk in 0..(count * slot_bytes::<S>()).div_ceil(CHUNK_BYTES) {
             let byte = chunk * CHUNK_BYTES;
             if byte % slot_bytes::<S>() < 4 * S::WORDS {
                 visit(
                     self.base.plus((self.offset ^ byte as u32) as usize),
                     byte / 4,
+                    byte / slot_bytes::<S>(),
                 );
             }
         }
     }
 
-    /// Reads `count` slots, or gives zeros unless `enabled`.
+    /// Reads those chunks of `count` slots whose first slot is `wanted`, and gives zeros for the rest.
     ///
     /// # Safety
-    /// If `enabled`, the run must lie in scratch memory.
+    /// Those chunks must lie in scratch memory.
     #[inline(always)]
-    pub unsafe fn load_slots<S: Value>(self, count: usize, enabled: bool) -> Slots {
-        let mut slots = Slots::new();
+    pub unsafe fn load_some<S: Value>(self, count: usize, wanted: impl Fn(usize) -> bool) -> Slots {
+        let mut slots = Slots([0; _]);
         self.for_each_chunk::<S>(
             count,
-            inlined!(|address: Shared, first: usize| {
-                // SAFETY: the caller vouches for the run, and a run is aligned to its size.
+            inlined!(|address: Shared, word: usize, slot| {
+                // SAFETY: the caller vouches for the chunk, and a run is aligned to its size.
                 let piece = unsafe {
                     match count * slot_bytes::<S>() {
-                        4 => address.load_piece::<4>(enabled),
-                        8 => address.load_piece::<8>(enabled),
-                        _ => address.load_piece::<16>(enabled),
+                        4 => address.load_piece::<4>(wanted(slot)),
+                        8 => address.load_piece::<8>(wanted(slot)),
+                        _ => address.load_piece::<16>(wanted(slot)),
                     }
                 };
                 [
-                    slots.0[first],
-                    slots.0[first + 1],
-                    slots.0[first + 2],
-                    slots.0[first + 3],
+                    slots.0[word],
+                    slots.0[word + 1],
+                    slots.0[word + 2],
+                    slots.0[word + 3],
                 ] = piece;
             }),
         );
         slots
     }
 
+    /// Writes those chunks of `count` slots whose first slot is `wanted`.
+    ///
     /// # Safety
-    /// If `enabled`, the run of `count` slots must lie in scratch memory.
+    /// Those chunks must lie in scratch memory.
     #[inline(always)]
-    pub unsafe fn store_slots<S: Value>(self, count: usize, slots: &Slots, enabled: bool) {
+    pub unsafe fn store_some<S: Value>(
+        self,
+        count: usize,
+        slots: &Slots,
+        wanted: impl Fn(usize) -> bool,
+    ) {
         self.for_each_chunk::<S>(
             count,
-            inlined!(|address: Shared, first: usize| {
+            inlined!(|address: Shared, word: usize, slot| {
                 let piece = [
-                    slots.0[first],
-                    slots.0[first + 1],
-                    slots.0[first + 2],
-                    slots.0[first + 3],
+                    slots.0[word],
+                    slots.0[word + 1],
+                    slots.0[word + 2],
+                    slots.0[word + 3],
                 ];
-                // SAFETY: the caller vouches for the run, and a run is aligned to its size.
+                // SAFETY: the caller vouches for the chunk, and a run is aligned to its size.
                 unsafe {
                     match count * slot_bytes::<S>() {
-                        4 => address.store_piece::<4>(piece, enabled),
-                        8 => address.store_piece::<8>(piece, enabled),
-                        _ => address.store_piece::<16>(piece, enabled),
+                        4 => address.store_piece::<4>(piece, wanted(slot)),
+                        8 => address.store_piece::<8>(piece, wanted(slot)),
+                        _ => address.store_piece::<16>(piece, wanted(slot)),
                     }
                 }
             }),
         );
+    }
+
+    /// # Safety
+    /// The run of `count` slots must lie in scratch memory.
+    #[inline(always)]
+    pub unsafe fn load_all<S: Value>(self, count: usize) -> Slots {
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_some::<S>(count, |_| true) }
     }
 
     /// Reads one slot, or gives zeros unless `enabled`.
@@ -155,16 +176,16 @@ impl Run {
     #[inline(always)]
     pub unsafe fn load<S: Value>(self, enabled: bool) -> S {
         // SAFETY: passed on to the caller.
-        unsafe { self.load_slots::<S>(1, enabled) }.get(0)
+        unsafe { self.load_some::<S>(1, |_| enabled) }.get(0)
     }
 
     /// # Safety
     /// If `enabled`, the slot must lie in scratch memory.
     #[inline(always)]
     pub unsafe fn store<S: Value>(self, state: S, enabled: bool) {
-        let mut slots = Slots::new();
+        let mut slots = Slots([0; _]);
         slots.set(0, state);
         // SAFETY: passed on to the caller.
-        unsafe { self.store_slots::<S>(1, &slots, enabled) }
+        unsafe { self.store_some::<S>(1, &slots, |_| enabled) }
     }
 }

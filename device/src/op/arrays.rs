@@ -60,10 +60,10 @@ impl<T: Copy, O: Operator<T, Output: Copy>, const N: usize> Operator<[T; N]> for
 
     #[inline(always)]
     fn combine_across<G: Team>(&self, team: G, states: Self::State) -> Self::State {
-        if const { N > 1 && N <= 16 && is_cheap::<T, O>() && O::HAS_IDENTITY } {
-            if let Some(results) = team.fold_scattered(&self.0, states) {
-                return results;
-            }
+        if const { N > 1 && N <= 16 && is_cheap::<T, O>() && O::HAS_IDENTITY }
+            && let Some(results) = team.fold_scattered(&self.0, states)
+        {
+            return results;
         }
         team.fold::<[T; N], Self>(self, states)
     }

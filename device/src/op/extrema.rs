@@ -69,9 +69,9 @@ macro_rules! extrema {
             #[inline(always)]
             fn combine_across<G: Team>(&self, team: G, state: T::Wide) -> T::Wide {
                 if const { G::CAPACITY > WARP_SIZE && T::Wide::NAN.is_some() } {
-                    if team.starts_with_redux::<T, Self>() {
+                    if let Some(capacity) = team.starts_with_redux::<T, Self>() {
                         let key = state.key(Self::EXTREME);
-                        let key = team.fold_redux_first::<<T::Wide as Ordered>::Key, Self>(self, key);
+                        let key = team.fold_redux_first::<<T::Wide as Ordered>::Key, Self>(self, key, capacity);
                         return T::Wide::from_key(key, Self::EXTREME);
                     }
                 }

@@ -69,15 +69,20 @@ pub trait Team: Copy {
     /// This team, if [`Team::fold`] only ever combines states that stand for equally many threads.
     fn balanced(self) -> Option<Self>;
 
-    /// Whether [`Team::fold`] would take the path of [`Team::fold_redux_first`].
+    /// If [`Team::fold`] would take the path of [`Team::fold_redux_first`], the capacity for it.
     #[inline(always)]
-    fn starts_with_redux<T, O: Operator<T>>(self) -> bool {
-        false
+    fn starts_with_redux<T, O: Operator<T>>(self) -> Option<u32> {
+        None
     }
 
     /// As [`Team::fold`], by running `redux` in every warp and then combining the warps.
     #[inline(always)]
-    fn fold_redux_first<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+    fn fold_redux_first<T, O: Operator<T>>(
+        self,
+        op: &O,
+        state: O::State,
+        _capacity: u32,
+    ) -> O::State {
         self.fold(op, state)
     }
 

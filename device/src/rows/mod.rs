@@ -142,7 +142,7 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                     (input, &op, span, share),
                     conclude,
                     output,
-                    inlined!(|value, result, at| epilogue(value, result, at)),
+                    inlined!(&epilogue),
                 )
             };
         }),

@@ -58,7 +58,7 @@ impl LaneSet {
     pub fn first(self, count: u32) -> Self {
         Self {
             count,
-            full: count == self.width,
+            full: false,
             ..self
         }
     }
@@ -113,7 +113,7 @@ impl LaneSet {
 
     /// Combines in lane order, and never applies the operator to anything but neighbouring runs.
     #[inline(always)]
-    fn tree<T, O: Operator<T>>(self, op: &O, mut state: O::State) -> O::State {
+    pub fn tree<T, O: Operator<T>>(self, op: &O, mut state: O::State) -> O::State {
         unroll!(LEVELS, |level| {
             let distance = 1 << level;
             if distance < self.width {
@@ -123,7 +123,7 @@ impl LaneSet {
                         self.mask, word, distance, self.width, self.count
                     )),
                 );
-                if self.position + distance < self.count {
+                if (distance as i32) < self.count as i32 - self.position as i32 {
                     state = op.combine(state, next);
                 }
             }
@@ -171,7 +171,11 @@ impl Team for LaneSet {
 
     #[inline(always)]
     fn balanced(self) -> Option<Self> {
-        self.full.then_some(self.first(self.width))
+        self.full.then_some(Self {
+            count: self.width,
+            full: true,
+            ..self
+        })
     }
 
     #[inline(always)]

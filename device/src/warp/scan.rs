@@ -27,14 +27,12 @@ impl LaneSet {
     ) -> O::State {
         if distance == 0 {
             state
-        } else if distance < self.width {
+        } else {
             select(
                 self.position >= distance,
                 self.value_behind(distance, state),
                 op.identity(),
             )
-        } else {
-            op.identity()
         }
     }
 

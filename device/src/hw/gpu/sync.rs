@@ -29,22 +29,6 @@ mod llvm {
         pub safe fn ballot(mask: u32, predicate: bool) -> u32;
         #[link_name = "llvm.nvvm.vote.any.sync"]
         pub safe fn any(mask: u32, predicate: bool) -> bool;
-        #[link_name = "llvm.nvvm.redux.sync.add"]
-        pub safe fn add(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.min"]
-        pub safe fn min_signed(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.max"]
-        pub safe fn max_signed(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.umin"]
-        pub safe fn min_unsigned(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.umax"]
-        pub safe fn max_unsigned(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.and"]
-        pub safe fn and(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.or"]
-        pub safe fn or(value: u32, mask: u32) -> u32;
-        #[link_name = "llvm.nvvm.redux.sync.xor"]
-        pub safe fn xor(value: u32, mask: u32) -> u32;
     }
 }
 
@@ -62,12 +46,17 @@ pub fn barrier() {
     llvm::barrier(0);
 }
 
+/// Goes beside an instruction for which libNVVM has no intrinsic. Nothing uses the vote's result, so
+/// ptxas drops it, but LLVM has seen a convergent operation.
+#[inline(always)]
+fn mark_convergent(mask: u32) {
+    ballot(mask, true);
+}
+
 /// A barrier that also counts the threads whose predicate holds.
 #[inline(always)]
 pub fn barrier_count(predicate: bool) -> u32 {
-    // libNVVM has no intrinsic for the unaligned form. This one stands in as the convergent
-    // operation, and ptxas drops it where the warp is known to be whole.
-    sync_warp(ALL_LANES);
+    mark_convergent(ALL_LANES);
     let count;
     // SAFETY: the instruction only synchronises, and the block is declared to touch memory.
     unsafe {
@@ -113,18 +102,28 @@ pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
 #[inline(always)]
 pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
     // An unoptimised build keeps its callers' dead branches, and older chips cannot assemble these.
-    if HAS_REDUX {
-        match op {
-            Redux::Add => llvm::add(value, mask),
-            Redux::MinSigned => llvm::min_signed(value, mask),
-            Redux::MaxSigned => llvm::max_signed(value, mask),
-            Redux::MinUnsigned => llvm::min_unsigned(value, mask),
-            Redux::MaxUnsigned => llvm::max_unsigned(value, mask),
-            Redux::And => llvm::and(value, mask),
-            Redux::Or => llvm::or(value, mask),
-            Redux::Xor => llvm::xor(value, mask),
-        }
-    } else {
-        super::trap("redux.sync needs sm_80")
+    if !HAS_REDUX {
+        super::trap("redux.sync needs sm_80");
     }
+    mark_convergent(mask);
+    let result;
+    macro_rules! redux {
+        ($operation:literal) => {
+            // SAFETY: the instruction only exchanges registers.
+            unsafe {
+                asm!(concat!("redux.sync.", $operation, " {}, {}, {};"), lateout(reg32) result, in(reg32) value, in(reg32) mask, options(nomem, nostack))
+            }
+        };
+    }
+    match op {
+        Redux::Add => redux!("add.u32"),
+        Redux::MinSigned => redux!("min.s32"),
+        Redux::MaxSigned => redux!("max.s32"),
+        Redux::MinUnsigned => redux!("min.u32"),
+        Redux::MaxUnsigned => redux!("max.u32"),
+        Redux::And => redux!("and.b32"),
+        Redux::Or => redux!("or.b32"),
+        Redux::Xor => redux!("xor.b32"),
+    }
+    result
 }
