@@ -1,7 +1,7 @@
 //! The harness's kernels: one source for the simulator and both GPU compilers.
 //!
 //! Each public module is one PTX module, which the cargo feature of the same name selects. The
-//! host gets all of them.
+//! host gets all but the benchmarks'.
 
 // cuda_builder adds `no_std` itself.
 #![cfg_attr(not(feature = "nvvm"), no_std)]
@@ -11,7 +11,19 @@
 #[macro_use]
 mod declare;
 
+#[cfg(all(target_arch = "nvptx64", any(feature = "bench_features", feature = "bench_table")))]
+#[macro_use]
+mod chain;
+
 pub use declare::Kernel;
+
+// The benchmarks find these by name, and never run them on the simulator.
+#[cfg(all(feature = "bench_features", target_arch = "nvptx64"))]
+pub mod bench_features;
+#[cfg(all(feature = "bench_rows", target_arch = "nvptx64"))]
+pub mod bench_rows;
+#[cfg(all(feature = "bench_table", target_arch = "nvptx64"))]
+pub mod bench_table;
 
 #[cfg(any(feature = "collectives", not(target_arch = "nvptx64")))]
 pub mod collectives;
