@@ -1,6 +1,6 @@
 //! Layer normalisation of each row of a matrix.
 
-use cuda_reduce::{Float, MeanVariance, RowMajor, map_rows};
+use cuda_reduce::{Float, MeanVariance, Moments, RowMajor, Then, map_rows};
 
 /// Keeps a constant row from dividing by zero.
 pub const EPSILON: f32 = 1e-5;
@@ -21,12 +21,20 @@ pub unsafe fn layer_norm(
     output: *mut f32,
 ) {
     let matrix = RowMajor::new(rows, columns);
+    let mean_and_scale = Then(MeanVariance, |moments: Moments<f32>| {
+        (moments.mean, Float::rsqrt(moments.variance + EPSILON))
+    });
     // SAFETY: the caller vouches for the pointers, and `at.column` is below `columns`.
     unsafe {
-        map_rows(input, matrix, MeanVariance, output, |x, moments, at| {
-            let scale = 1.0 / Float::sqrt(moments.variance + EPSILON);
-            let column = at.column as usize;
-            (x - moments.mean) * scale * *weight.add(column) + *bias.add(column)
-        });
+        map_rows(
+            input,
+            matrix,
+            mean_and_scale,
+            output,
+            |x, (mean, scale), at| {
+                let column = at.column as usize;
+                (x - mean) * scale * *weight.add(column) + *bias.add(column)
+            },
+        );
     }
 }

@@ -7,7 +7,7 @@ use cuda_reduce_suite::{Outcome, TestOptions};
 use crate::cases::examples::DEMOS;
 use crate::device::{Card, Device, Gpu, PtxDir, Simulator};
 use crate::run::Run;
-use crate::watchdog::Watchdog;
+use cuda_reduce_suite::watchdog::Watchdog;
 
 pub fn run(ptx: &PtxDir) -> Result<()> {
     let device = choose_device(ptx)?;

@@ -10,7 +10,6 @@ mod expect;
 mod launch;
 mod run;
 mod runner;
-mod watchdog;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

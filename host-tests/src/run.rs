@@ -9,7 +9,7 @@ use cuda_reduce_suite::{Outcome, TestOptions};
 use fastrand::Rng;
 
 use crate::device::Device;
-use crate::watchdog::Watchdog;
+use cuda_reduce_suite::watchdog::Watchdog;
 
 /// Block sizes on both sides of each boundary that an algorithm may have.
 pub const AWKWARD_SIZES: [u32; 20] = [

@@ -32,9 +32,12 @@ pub struct Layout<S, const THREADS: u32, const ROOM: usize> {
 }
 
 impl<S: Value, const THREADS: u32, const ROOM: usize> Layout<S, THREADS, ROOM> {
+    /// Constants are evaluated for handles of one warp too, though those never use a layout.
+    const MOST_CAPACITY: u32 =
+        larger(most_threads(THREADS).next_power_of_two() as usize, 64) as u32;
     const SLOT_BYTES: u32 = slot_bytes::<S>() as u32;
     const MOST_SLOTS: usize = smaller(
-        most_threads(THREADS).next_power_of_two() as usize,
+        Self::MOST_CAPACITY as usize,
         larger(ROOM / slot_bytes::<S>(), WARP_SIZE as usize),
     );
     /// Whether any block is large enough for its threads to share slots.
@@ -44,8 +47,7 @@ impl<S: Value, const THREADS: u32, const ROOM: usize> Layout<S, THREADS, ROOM> {
     const MANY_SLOTS: usize = PLANE_BYTES / slot_bytes::<S>();
 
     pub const fn longest_run(two_warps: bool) -> usize {
-        1 << Self::shifts(most_threads(THREADS).next_power_of_two().ilog2(), two_warps)
-            .slots_per_reader
+        1 << Self::shifts(Self::MOST_CAPACITY.ilog2(), two_warps).slots_per_reader
     }
 
     #[inline(always)]

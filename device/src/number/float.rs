@@ -10,10 +10,11 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 /// | | `f32` | `f64` |
 /// |---|---|---|
 /// | `sqrt` | correctly rounded | correctly rounded |
+/// | `rsqrt` | `rsqrt.approx`: within 2 ulp | `1 / sqrt` |
 /// | `exp` | `ex2.approx`: within (2 + 1.5 \|x\|) ulp; results below 2^-126 are 0 | `libm` |
 /// | `ln` | `lg2.approx`: within 3 ulp, or 2^-21 from 0.5 to 2 | `libm` |
 ///
-/// The simulator's `f32` `exp` and `ln` can differ from a GPU's in the last bits.
+/// The simulator's `f32` `rsqrt`, `exp` and `ln` can differ from a GPU's in the last bits.
 ///
 /// ```
 /// use cuda_reduce::Float;
@@ -33,6 +34,8 @@ pub trait Float:
 {
     /// The square root.
     fn sqrt(self) -> Self;
+    /// One over the square root.
+    fn rsqrt(self) -> Self;
     /// `e` to the power of `self`.
     fn exp(self) -> Self;
     /// The natural logarithm.
@@ -52,7 +55,7 @@ pub trait Float:
 
 macro_rules! floats {
     ($($float:ident by $unit:ident, key $key:ident, settled $settled:expr,
-       exp $exp:expr, ln $ln:expr, reciprocal $reciprocal:expr;)*) => {$(
+       rsqrt $rsqrt:expr, exp $exp:expr, ln $ln:expr, reciprocal $reciprocal:expr;)*) => {$(
         impl Number for $float {
             type Wide = Self;
 
@@ -161,6 +164,11 @@ macro_rules! floats {
             }
 
             #[inline(always)]
+            fn rsqrt(self) -> Self {
+                $rsqrt(self)
+            }
+
+            #[inline(always)]
             fn exp(self) -> Self {
                 $exp(self)
             }
@@ -191,7 +199,7 @@ macro_rules! floats {
 // The GPU's f32 arithmetic has one NaN, but its f64 arithmetic passes on an operand's payload.
 floats! {
     f32 by bits32, key i32, settled core::convert::identity,
-        exp |x: f32| hw::exp2(x * LOG2_E), ln |x: f32| hw::log2(x) * LN_2, reciprocal hw::reciprocal;
+        rsqrt hw::rsqrt, exp |x: f32| hw::exp2(x * LOG2_E), ln |x: f32| hw::log2(x) * LN_2, reciprocal hw::reciprocal;
     f64 by bits64, key i64, settled |x: f64| if x.is_nan() { f64::NAN } else { x },
-        exp libm::exp, ln libm::log, reciprocal |x: f64| 1.0 / x;
+        rsqrt |x| 1.0 / bits64::sqrt(x), exp libm::exp, ln libm::log, reciprocal |x: f64| 1.0 / x;
 }

@@ -24,15 +24,33 @@ impl<T: Value, F: Fn(T, T) -> T + Copy> Operator<T> for F {
     }
 }
 
-/// Inside an `impl Operator<T>`, takes inputs and outputs from the operator in a field.
-macro_rules! same_values_as {
+/// Inside an `impl Operator<T>`, lifts values as the operator in a field does.
+macro_rules! lifts_like {
     ($O:ident, $T:ident, $field:tt) => {
-        type Output = $O::Output;
-
         #[inline(always)]
         fn lift(&self, value: $T) -> $O::State {
             self.$field.lift(value)
         }
+
+        #[inline(always)]
+        fn lift_all<const N: usize>(&self, values: [$T; N]) -> $O::State
+        where
+            $T: Copy,
+        {
+            self.$field.lift_all(values)
+        }
+
+        #[inline(always)]
+        fn lift_across<G: Team>(&self, team: G, value: $T) -> $O::State {
+            self.$field.lift_across(team, value)
+        }
+    };
+}
+
+/// Likewise for results.
+macro_rules! finishes_like {
+    ($O:ident, $field:tt) => {
+        type Output = $O::Output;
 
         #[inline(always)]
         fn finish(&self, state: $O::State) -> $O::Output {
@@ -54,7 +72,8 @@ pub struct Commutative<O>(pub O);
 
 impl<T, O: Operator<T>> Operator<T> for Commutative<O> {
     state_of!(O, T, |self| self.0, except COMMUTATIVE);
-    same_values_as!(O, T, 0);
+    lifts_like!(O, T, 0);
+    finishes_like!(O, 0);
     const COMMUTATIVE: bool = true;
 }
 
@@ -70,10 +89,15 @@ impl<T, O: Operator<T>> Operator<T> for Commutative<O> {
 pub struct WithIdentity<T, O>(pub T, pub O);
 
 impl<T: Copy, O: Operator<T>> Operator<T> for WithIdentity<T, O> {
-    same_values_as!(O, T, 1);
+    finishes_like!(O, 1);
     type State = O::State;
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = true;
+
+    #[inline(always)]
+    fn lift(&self, value: T) -> O::State {
+        self.1.lift(value)
+    }
 
     #[inline(always)]
     fn combine(&self, left: O::State, right: O::State) -> O::State {
@@ -98,16 +122,11 @@ pub struct Map<F, O>(pub F, pub O);
 
 impl<T, U: Copy, F: Fn(T) -> U + Copy, O: Operator<U>> Operator<T> for Map<F, O> {
     state_of!(O, U, |self| self.1);
-    type Output = O::Output;
+    finishes_like!(O, 1);
 
     #[inline(always)]
     fn lift(&self, value: T) -> O::State {
         self.1.lift(self.0(value))
-    }
-
-    #[inline(always)]
-    fn finish(&self, state: O::State) -> O::Output {
-        self.1.finish(state)
     }
 
     #[inline(always)]
@@ -122,5 +141,27 @@ impl<T, U: Copy, F: Fn(T) -> U + Copy, O: Operator<U>> Operator<T> for Map<F, O>
     #[inline(always)]
     fn lift_across<G: Team>(&self, team: G, value: T) -> O::State {
         self.1.lift_across(team, self.0(value))
+    }
+}
+
+/// Applies a function to an operator's result. In [`map_rows`](crate::map_rows) that happens once
+/// for the row, where the epilogue would repeat it for each value.
+///
+/// ```
+/// # use cuda_reduce::{Float, Map, Sum, Then, block_reduce, sim::run_block};
+/// let norm = Then(Map(|x: f32| x * x, Sum), Float::sqrt);
+/// assert_eq!(run_block(2, |t| block_reduce(3.0 + t as f32, norm)).unwrap()[0], 5.0);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Then<O, F>(pub O, pub F);
+
+impl<T, U, O: Operator<T>, F: Fn(O::Output) -> U + Copy> Operator<T> for Then<O, F> {
+    state_of!(O, T, |self| self.0);
+    lifts_like!(O, T, 0);
+    type Output = U;
+
+    #[inline(always)]
+    fn finish(&self, state: O::State) -> U {
+        self.1(self.0.finish(state))
     }
 }

@@ -13,7 +13,7 @@ mod team;
 mod tuples;
 mod variance;
 
-pub use adapt::{Commutative, Map, WithIdentity};
+pub use adapt::{Commutative, Map, Then, WithIdentity};
 pub use arg::{ArgMax, ArgMaximum, ArgMin, ArgMinimum};
 pub use arithmetic::{Product, Sum, SumAs};
 pub use arrays::Each;

@@ -137,14 +137,7 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
             let conclude =
                 inlined!(|state| op.finish(crew.combine::<I::Item, O, true>(&op, state)));
             // SAFETY: the caller vouches for the output.
-            unsafe {
-                map_share(
-                    (input, &op, span, share),
-                    conclude,
-                    output,
-                    inlined!(&epilogue),
-                )
-            };
+            unsafe { map_share((input, &op, span, share), conclude, output, &epilogue) };
         }),
     );
 }

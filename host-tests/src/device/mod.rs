@@ -1,6 +1,5 @@
 //! What the simulator and the GPU have in common.
 
-mod card;
 mod gpu;
 mod shape;
 mod simulator;
@@ -9,7 +8,7 @@ use std::ffi::c_void;
 
 use anyhow::Result;
 
-pub use card::{Card, PtxDir};
+pub use cuda_reduce_suite::card::{Card, PtxDir};
 pub use gpu::Gpu;
 pub use shape::Shape;
 pub use simulator::Simulator;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Runner, worker};
 use crate::case::Case;
 use crate::device::Card;
-use crate::watchdog::HUNG;
+use cuda_reduce_suite::watchdog::HUNG;
 
 pub const AFTER_A_HANG: &str = "an earlier kernel hung";
 

@@ -15,7 +15,7 @@ use crate::case::Case;
 use crate::cases;
 use crate::device::{PtxDir, Simulator};
 use crate::run::Run;
-use crate::watchdog::Watchdog;
+use cuda_reduce_suite::watchdog::Watchdog;
 
 /// How much longer than the GPU the simulator and the sanitizers may take.
 const SLOWDOWN: u64 = 10;

@@ -13,7 +13,7 @@ use crate::case::Case;
 use crate::cases;
 use crate::device::{Gpu, PtxDir};
 use crate::run::Run;
-use crate::watchdog::{HUNG, Watchdog};
+use cuda_reduce_suite::watchdog::{HUNG, Watchdog};
 
 /// Starts each line on which the child gives the outcome of its next case.
 const MARKER: &str = "outcome: ";

@@ -1,10 +1,13 @@
-//! Options, names and reports that xtask and the harness share.
+//! What xtask, the harness and the benchmarks share.
 
+#[cfg(feature = "cuda")]
+pub mod card;
 mod options;
 mod ptx_build;
 mod report;
+pub mod watchdog;
 
-pub use options::TestOptions;
+pub use options::{BenchOptions, TestOptions};
 pub use ptx_build::{Backend, PtxBuild};
 pub use report::{Outcome, Report};
 

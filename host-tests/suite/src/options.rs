@@ -100,3 +100,17 @@ mod tests {
         assert_eq!((repeat.seed, repeat.light, repeat.gpu), (7, true, false));
     }
 }
+
+/// The options of `bench`.
+#[derive(clap::Args)]
+pub struct BenchOptions {
+    /// Time only the cases whose `suite/case` name contains every one of these.
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Where to write the results.
+    #[arg(long, value_name = "FILE", default_value = "bench.csv")]
+    pub csv: std::path::PathBuf,
+    /// A Python that has PyTorch. If it has not, that peer is skipped.
+    #[arg(long, value_name = "PROGRAM", default_value = "python3")]
+    pub python: std::path::PathBuf,
+}

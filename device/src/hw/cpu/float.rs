@@ -52,6 +52,10 @@ pub fn log2(a: f32) -> f32 {
     libm::log2f(a)
 }
 
+pub fn rsqrt(a: f32) -> f32 {
+    1.0 / libm::sqrtf(a)
+}
+
 pub fn reciprocal(a: f32) -> f32 {
     flush_to_zero(1.0 / flush_to_zero(a))
 }

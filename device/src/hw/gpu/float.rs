@@ -44,6 +44,7 @@ unfused_arithmetic!(bits64, f64, reg64);
 instructions! { reg32;
     exp2(a: f32) -> f32 = "ex2.approx.ftz.f32 {}, {};";
     log2(a: f32) -> f32 = "lg2.approx.f32 {}, {};";
+    rsqrt(a: f32) -> f32 = "rsqrt.approx.f32 {}, {};";
     reciprocal(a: f32) -> f32 = "rcp.approx.ftz.f32 {}, {};";
 }
 

@@ -3,19 +3,21 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::PtxBuild;
 use anyhow::{Context, Result, ensure};
-use cuda_reduce_suite::PtxBuild;
 use cust::device::{Device, DeviceAttribute};
 use cust::sys::{CUresult, cuInit};
 
 /// The first GPU. `CUDA_VISIBLE_DEVICES` chooses another.
 pub struct Card {
+    /// For `cust`.
     pub device: Device,
     name: String,
     arch: u32,
 }
 
 impl Card {
+    /// Fails if there is no driver or no GPU.
     pub fn find() -> Result<Self> {
         // Not `cust::init`, which has no name for the stub's error.
         // SAFETY: it takes no pointer, and may be called any number of times.
@@ -48,6 +50,7 @@ impl fmt::Display for Card {
 pub struct PtxDir(pub PathBuf);
 
 impl PtxDir {
+    /// The builds in it, sorted.
     pub fn builds(&self) -> Result<Vec<PtxBuild>> {
         let entries = self
             .0
@@ -59,6 +62,7 @@ impl PtxDir {
         Ok(builds)
     }
 
+    /// Where one module of one build is.
     pub fn file(&self, build: PtxBuild, module: &str) -> PathBuf {
         self.0.join(format!("{build}/{module}.ptx"))
     }

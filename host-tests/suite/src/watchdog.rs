@@ -35,6 +35,7 @@ impl Watchdog {
         watchdog
     }
 
+    /// Runs `launch`, which the last words call `description`.
     pub fn watch<R>(&self, description: String, launch: impl FnOnce() -> R) -> R {
         *self.0.lock().unwrap() = Some((Instant::now(), description));
         let result = launch();

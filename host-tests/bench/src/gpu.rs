@@ -1,0 +1,135 @@
+//! The GPU, the compiled kernels, and the clocks.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::path::PathBuf;
+use std::ptr::null_mut;
+
+use anyhow::{Context as _, Result, ensure};
+use cuda_reduce_suite::PtxBuild;
+use cuda_reduce_suite::card::{Card, PtxDir};
+use cuda_reduce_suite::watchdog::Watchdog;
+use cust::context::Context;
+use cust::event::{Event, EventFlags};
+use cust::function::Function;
+use cust::module::Module;
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUresult, CUstreamCaptureMode};
+
+const HANG_SECONDS: u64 = 60;
+const SAMPLES: usize = 5;
+
+pub struct Gpu {
+    pub card: Card,
+    pub folder: PathBuf,
+    /// For each compiler, the optimised build for the newest architecture that the card runs.
+    pub builds: Vec<PtxBuild>,
+    pub stream: Stream,
+    modules: RefCell<HashMap<PathBuf, &'static Module>>,
+    watchdog: Watchdog,
+    _context: Context,
+}
+
+pub fn checked(status: CUresult) -> Result<()> {
+    ensure!(status == CUresult::CUDA_SUCCESS, "{status:?}");
+    Ok(())
+}
+
+impl Gpu {
+    pub fn open(folder: PathBuf) -> Result<Self> {
+        let card = Card::find().context("the benchmarks need a GPU")?;
+        let context = Context::new(card.device)?;
+        let mut builds = PtxDir(folder.join("ptx")).builds()?;
+        builds.retain(|build| build.optimized && card.runs(*build));
+        builds.sort_by_key(|build| (build.backend, std::cmp::Reverse(build.arch)));
+        builds.dedup_by_key(|build| build.backend);
+        ensure!(!builds.is_empty(), "no build is old enough for {card}");
+        Ok(Self {
+            card,
+            folder,
+            builds,
+            stream: Stream::new(StreamFlags::DEFAULT, None)?,
+            modules: RefCell::default(),
+            watchdog: Watchdog::start(HANG_SECONDS, |problem| println!("{problem}")),
+            _context: context,
+        })
+    }
+
+    /// Loads a PTX file at its first use, for good.
+    pub fn module(&self, file: PathBuf) -> Result<&'static Module> {
+        if let Some(module) = self.modules.borrow().get(&file) {
+            return Ok(module);
+        }
+        let module =
+            Module::from_file(&file).with_context(|| format!("loading {}", file.display()))?;
+        Ok(*self
+            .modules
+            .borrow_mut()
+            .entry(file)
+            .or_insert(Box::leak(Box::new(module))))
+    }
+
+    pub fn our_module(&self, build: PtxBuild, name: &str) -> Result<&'static Module> {
+        self.module(PtxDir(self.folder.join("ptx")).file(build, name))
+    }
+
+    /// # Safety
+    /// `words` must be the kernel's parameters, and its buffers as long as it expects.
+    pub unsafe fn launch(
+        &self,
+        kernel: &Function,
+        blocks: u32,
+        threads: u32,
+        words: &[u64],
+    ) -> Result<()> {
+        // A parameter of fewer than 64 bits is the low end of its word.
+        let pointers: Vec<*mut c_void> = words
+            .iter()
+            .map(|word| std::ptr::from_ref(word).cast_mut().cast())
+            .collect();
+        // SAFETY: passed on to the caller.
+        Ok(unsafe { self.stream.launch(kernel, blocks, threads, 0, &pointers) }?)
+    }
+
+    /// The median time of what `enqueue` puts on the stream, after one run to warm up.
+    pub fn seconds(&self, name: &str, enqueue: impl Fn() -> Result<()>) -> Result<f64> {
+        let events = self.watchdog.watch(name.into(), || {
+            let record = |_| {
+                enqueue()?;
+                let event = Event::new(EventFlags::DEFAULT)?;
+                event.record(&self.stream)?;
+                Ok(event)
+            };
+            let events: Vec<Event> = (0..=SAMPLES).map(record).collect::<Result<_>>()?;
+            self.stream.synchronize()?;
+            anyhow::Ok(events)
+        });
+        let events = events.with_context(|| format!("running {name}"))?;
+        let gaps = events
+            .windows(2)
+            .map(|pair| pair[1].elapsed_time_f32(&pair[0]));
+        let mut milliseconds = gaps.collect::<Result<Vec<_>, _>>()?;
+        milliseconds.sort_by(f32::total_cmp);
+        Ok(f64::from(milliseconds[SAMPLES / 2]) / 1000.0)
+    }
+
+    /// As [`Gpu::seconds`], by replaying a graph of that work.
+    pub fn replay_seconds(&self, name: &str, enqueue: impl Fn() -> Result<()>) -> Result<f64> {
+        let (stream, mut graph, mut executable) = (self.stream.as_inner(), null_mut(), null_mut());
+        // SAFETY: the stream is live, and each handle is used between its creation and destruction.
+        unsafe {
+            checked(sys::cuStreamBeginCapture_v2(
+                stream,
+                CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED,
+            ))?;
+            enqueue()?;
+            checked(sys::cuStreamEndCapture(stream, &mut graph))?;
+            checked(sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0))?;
+            let seconds = self.seconds(name, || checked(sys::cuGraphLaunch(executable, stream)));
+            checked(sys::cuGraphExecDestroy(executable))?;
+            checked(sys::cuGraphDestroy(graph))?;
+            seconds
+        }
+    }
+}

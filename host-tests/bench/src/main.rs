@@ -1,0 +1,45 @@
+//! Times the crate beside its peers in one run, and checks every result. docs/performance.md
+//! describes the method.
+
+mod chains;
+mod gpu;
+mod report;
+mod streams;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use cuda_reduce_suite::BenchOptions;
+
+use crate::gpu::Gpu;
+use crate::report::Report;
+
+#[derive(Parser)]
+#[command(about = "Times cuda_reduce beside CUB and other peers")]
+struct Cli {
+    /// The folder that holds `ptx` and `peers` [default: this program's]
+    #[arg(long, value_name = "FOLDER")]
+    kernels: Option<PathBuf>,
+    #[command(flatten)]
+    options: BenchOptions,
+}
+
+fn main() -> Result<()> {
+    let Cli { kernels, options } = Cli::parse();
+    let beside_program = std::env::current_exe()?.with_file_name("");
+    let gpu = Gpu::open(kernels.unwrap_or(beside_program))?;
+    println!("GPU: {}", gpu.card);
+
+    let mut report = Report::create(&options)?;
+    chains::run(&gpu, &mut report)?;
+    streams::run(&gpu, &options.python, &mut report)?;
+    ensure!(
+        !report.is_empty(),
+        "no case has all of {:?} in its name",
+        options.filters
+    );
+    report.print();
+    println!("wrote {}", options.csv.display());
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! The suites `rows` and `grid`: whole kernels that stream through memory.
+
+mod peers;
+mod workloads;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use cust::memory::{CopyDestination, DeviceBuffer, LockedBuffer};
+use cust::sys;
+use rayon::prelude::*;
+
+use crate::gpu::{Gpu, checked};
+use crate::report::{Metric, Report};
+use peers::{Cub, Pytorch};
+use workloads::{Buffers, Case, Timing, Workload};
+
+/// 1 GiB of `f32`.
+const VALUES: usize = 1 << 28;
+const WORKSPACE_BYTES: usize = 64 << 20;
+/// Launches in a row, where one is too short to time.
+const BURST: u32 = 200;
+
+struct Suite<'a> {
+    gpu: &'a Gpu,
+    values: Vec<f32>,
+    input: DeviceBuffer<f32>,
+    /// One longer than the input, for a count.
+    output: DeviceBuffer<f32>,
+    download: LockedBuffer<f32>,
+    workspace: DeviceBuffer<u8>,
+    cub: Cub,
+    pytorch: Option<Pytorch>,
+    copy_rate: f64,
+}
+
+pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
+    let mut suite = None;
+    for case in workloads::all() {
+        let names = gpu
+            .builds
+            .iter()
+            .map(|&build| (build, format!("{case}/{}", build.backend)));
+        let names: Vec<_> = names
+            .filter(|(_, name)| report.wants(case.suite(), name))
+            .collect();
+        if names.is_empty() {
+            continue;
+        }
+        let suite = match &mut suite {
+            Some(suite) => suite,
+            None => suite.insert(Suite::new(gpu, python)?),
+        };
+        let peers = suite.measure_peers(case)?;
+        for (build, name) in names {
+            let kernel = gpu
+                .our_module(build, case.workload.module())?
+                .get_function(case.workload.name())?;
+            let (shape, words) = case.launch(suite.buffers());
+            let figure = suite.measure(case, &name, 1, || {
+                if case.workload == Workload::Compact {
+                    // SAFETY: the count is the last element of the output.
+                    checked(unsafe {
+                        sys::cuMemsetD32Async(words[3], 0, 1, gpu.stream.as_inner())
+                    })?;
+                }
+                // SAFETY: the words are this kernel's, and the buffers fit the largest case.
+                unsafe { gpu.launch(&kernel, shape.blocks, shape.threads, &words) }
+            })?;
+            let metric = if case.timing == Timing::Rate {
+                Metric::Throughput
+            } else {
+                Metric::Latency
+            };
+            report.add(case.suite(), &name, metric, figure, &peers)?;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Suite<'a> {
+    fn new(gpu: &'a Gpu, python: &Path) -> Result<Self> {
+        let mut values = vec![0.0; VALUES];
+        values
+            .par_chunks_mut(1 << 20)
+            .enumerate()
+            .for_each(|(seed, chunk)| {
+                let mut rng = fastrand::Rng::with_seed(seed as u64);
+                chunk.fill_with(|| rng.f32() * 2.0 - 1.0);
+            });
+        let (input, output) = (
+            DeviceBuffer::from_slice(&values)?,
+            DeviceBuffer::<f32>::zeroed(VALUES + 1)?,
+        );
+        let (to, from) = (
+            output.as_device_ptr().as_raw(),
+            input.as_device_ptr().as_raw(),
+        );
+        // SAFETY: both buffers are that long.
+        let copy = || {
+            checked(unsafe {
+                sys::cuMemcpyDtoDAsync_v2(to, from, 4 * VALUES, gpu.stream.as_inner())
+            })
+        };
+        Ok(Self {
+            gpu,
+            values,
+            copy_rate: 8.0 * VALUES as f64 / gpu.seconds("the copy", copy)? / 1e9,
+            input,
+            output,
+            download: LockedBuffer::new(&0.0, VALUES + 1)?,
+            workspace: DeviceBuffer::zeroed(WORKSPACE_BYTES)?,
+            cub: Cub::load(&gpu.folder)?,
+            pytorch: Pytorch::start(python, &gpu.folder)
+                .inspect_err(|error| println!("skipped PyTorch: {error:#}"))
+                .ok(),
+        })
+    }
+
+    fn buffers(&self) -> Buffers {
+        Buffers {
+            input: self.input.as_device_ptr().as_raw(),
+            output: self.output.as_device_ptr().as_raw(),
+            workspace: self.workspace.as_device_ptr().as_raw(),
+        }
+    }
+
+    fn measure_peers(&mut self, case: Case) -> Result<Vec<(String, f64)>> {
+        let mut peers = Vec::new();
+        for (name, call) in self
+            .cub
+            .calls(case, self.buffers(), self.gpu.stream.as_inner())
+        {
+            // CUB's argmax writes each value beside its index.
+            let spacing = if case.workload == Workload::RowArgmax {
+                2
+            } else {
+                1
+            };
+            peers.push((
+                name.into(),
+                self.measure(case, &format!("{case}/{name}"), spacing, call)?,
+            ));
+        }
+        if case.timing == Timing::Rate && case.workload != Workload::SeriesSum {
+            peers.push(("copy".into(), self.copy_rate));
+        }
+        if let Some(pytorch) = self.pytorch.as_mut().filter(|_| case.suite() == "rows") {
+            peers.push((
+                pytorch.name.clone(),
+                case.work() / pytorch.seconds(case)? / 1e9,
+            ));
+        }
+        Ok(peers)
+    }
+
+    /// Times `call`, and checks all that it wrote. Its results are `spacing` words apart.
+    fn measure(
+        &mut self,
+        case: Case,
+        name: &str,
+        spacing: usize,
+        call: impl Fn() -> Result<()>,
+    ) -> Result<f64> {
+        self.output.set_32(0x7b7b_7b7b)?;
+        let burst = || (0..BURST).try_for_each(|_| call());
+        let figure = match case.timing {
+            Timing::Rate => case.work() / self.gpu.seconds(name, &call)? / 1e9,
+            Timing::Launches => self.gpu.seconds(name, burst)? * 1e6 / f64::from(BURST),
+            Timing::Graph => self.gpu.replay_seconds(name, burst)? * 1e6 / f64::from(BURST),
+        };
+        let written = &mut self.download[..case.output_words() * spacing];
+        self.output.index(..written.len()).copy_to(written)?;
+        case.check(&self.values, written, spacing)
+            .with_context(|| format!("checking {name}"))?;
+        Ok(figure)
+    }
+}
