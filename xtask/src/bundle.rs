@@ -6,23 +6,32 @@ use xshell::cmd;
 use crate::harness::Harness;
 use crate::ptx::{self, Backends, Compilers};
 use crate::tools::Tools;
-use crate::{shell, workspace_root};
+use crate::{bench, peers, shell, workspace_root};
 
 const MAX_MIB: u32 = 50;
 
 pub fn run(tools: &Tools, backends: &Backends, archs: &[u32]) -> Result<()> {
     let compilers = Compilers::new(tools, backends)?;
-    let binary = Harness::build(tools)?.binary;
+    let binaries = [
+        ("harness", Harness::build(tools)?.binary),
+        ("bench", bench::build_binary(tools)?),
+    ];
     let shell = shell()?;
 
     // Staged, so that a build that fails leaves the last bundle whole.
     let staging = tempfile::tempdir_in(workspace_root().join("target"))?;
     let staged = shell.create_dir(staging.path().join("bundle"))?;
-    cmd!(shell, "strip -o {staged}/harness {binary}")
-        .quiet()
-        .run()?;
-    let units = ptx::units(&backends.selected, Some(archs))?;
+    for (name, binary) in binaries {
+        cmd!(shell, "strip -o {staged}/{name} {binary}")
+            .quiet()
+            .run()?;
+    }
+    // The benchmarks are for the newest architecture alone, as the peers' code is large.
+    let newest = *archs.iter().max().context("no architecture")?;
+    let mut units = ptx::units(&backends.selected, Some(archs))?;
+    units.retain(|unit| unit.build.arch == newest || !bench::is_benchmark(unit));
     compilers.compile_all(&units, &staged.join("ptx"))?;
+    peers::build(newest, &staged.join("peers"))?;
 
     let usage = cmd!(shell, "du -sm --apparent-size {staged}").read()?;
     let mib: u32 = usage
@@ -38,6 +47,8 @@ pub fn run(tools: &Tools, backends: &Backends, archs: &[u32]) -> Result<()> {
     let bundle = workspace_root().join("target/bundle");
     shell.remove_path(&bundle)?;
     std::fs::rename(staged, bundle)?;
-    println!("target/bundle is {mib} MiB. On the GPU machine, run `harness test --gpu` from it.");
+    println!(
+        "target/bundle is {mib} MiB. On the GPU machine, run `harness test --gpu` or `bench` from it."
+    );
     Ok(())
 }

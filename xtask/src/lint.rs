@@ -31,7 +31,7 @@ pub fn run(tools: &Tools) -> Result<()> {
     tools
         .host_cargo(&shell)
         .args(["clippy", "--workspace", "--all-targets", FEATURES])
-        .arg("--features=cuda_reduce_harness/cuda")
+        .arg("--features=cuda_reduce_harness/cuda,cuda_reduce_bench/cuda")
         .args(DENY_WARNINGS)
         .run()?;
 

@@ -1,9 +1,11 @@
 //! The project's commands. docs/harness.md describes them.
 
+mod bench;
 mod bundle;
 mod cargo_tests;
 mod harness;
 mod lint;
+mod peers;
 mod ptx;
 mod test;
 mod tools;
@@ -13,7 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use cuda_reduce_suite::{Backend, TestOptions};
+use cuda_reduce_suite::{Backend, BenchOptions, TestOptions};
 use xshell::Shell;
 
 use crate::harness::Harness;
@@ -35,6 +37,13 @@ enum Command {
         #[command(flatten)]
         backends: Backends,
     },
+    /// Time the crate beside its peers on the GPU, and write a CSV.
+    Bench {
+        #[command(flatten)]
+        options: BenchOptions,
+        #[command(flatten)]
+        backends: Backends,
+    },
     /// Pack target/bundle, which runs on a GPU machine with no Rust.
     Bundle {
         #[command(flatten)]
@@ -53,6 +62,7 @@ fn main() -> Result<ExitCode> {
     match command {
         Command::Test { options, backends } => return test::run(&tools, &options, &backends),
         Command::Demo => demo(&tools)?,
+        Command::Bench { options, backends } => bench::run(&tools, &backends, &options)?,
         Command::Bundle { backends, archs } => bundle::run(&tools, &backends, &archs)?,
         Command::Lint => lint::run(&tools)?,
     }

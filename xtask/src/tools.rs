@@ -91,14 +91,14 @@ fn rust_library(shell: &Shell, prefix: &Path) -> Result<PathBuf> {
     let version = version.split(' ').nth(1).context("rustc gave no version")?;
     let prefix = prefix.join(version);
     let package = format!("rust-src={version}");
-    install_if_missing(shell, &prefix, &[RUST_LIBRARY], &[&package])?;
+    install_if_missing(shell, &prefix, &[RUST_LIBRARY], &[&package]).context(HOW_TO_INSTALL)?;
     Ok(prefix.join(RUST_LIBRARY))
 }
 
 fn cuda_toolkit(shell: &Shell, prefix: &Path) -> Result<PathBuf> {
     let files = [PTXAS, LIBCUDA_STUB];
     let Some(toolkit) = env::var_os(TOOLKIT_VARIABLE) else {
-        install_if_missing(shell, prefix, &files, &CUDA_PACKAGES)?;
+        install_if_missing(shell, prefix, &files, &CUDA_PACKAGES).context(HOW_TO_INSTALL)?;
         return Ok(prefix.into());
     };
     let toolkit = std::path::absolute(toolkit)?;
@@ -111,7 +111,7 @@ fn cuda_toolkit(shell: &Shell, prefix: &Path) -> Result<PathBuf> {
     Ok(toolkit)
 }
 
-fn install_if_missing(
+pub fn install_if_missing(
     shell: &Shell,
     prefix: &Path,
     files: &[&str],
@@ -123,6 +123,6 @@ fn install_if_missing(
     cmd!(shell, "micromamba create --yes --quiet --prefix {prefix}")
         .args(["--override-channels", "--channel", "conda-forge"])
         .args(packages)
-        .run()
-        .context(HOW_TO_INSTALL)
+        .run()?;
+    Ok(())
 }
