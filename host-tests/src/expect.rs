@@ -1,9 +1,11 @@
 //! Comparisons that end the case with the expected value and the one that was got.
 
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
+use std::panic::{self, AssertUnwindSafe};
 
 use approx::abs_diff_eq;
 use bytemuck::{Pod, bytes_of};
+use cuda_reduce_suite::Outcome;
 
 use crate::buffer::poison;
 use crate::run::fail;
@@ -40,6 +42,16 @@ pub fn expect_close(got: impl Into<f64>, expected: f64, bound: f64) {
         fail(format!(
             "expected {expected:?} within {bound:e}\ngot      {got:?}"
         ));
+    }
+}
+
+/// Runs `checks`, and starts the message of their failure with `subject`.
+pub fn about(subject: impl Display, checks: impl FnOnce()) {
+    if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(checks)) {
+        match payload.downcast_ref() {
+            Some(Outcome::Failed(problem)) => fail(format!("{subject}: {problem}")),
+            _ => panic::resume_unwind(payload),
+        }
     }
 }
 

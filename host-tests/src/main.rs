@@ -2,14 +2,18 @@
 
 #[macro_use]
 mod case;
+#[macro_use]
+mod sweep;
 mod buffer;
 mod cases;
 mod demo;
 mod device;
 mod expect;
 mod launch;
+mod reference;
 mod run;
 mod runner;
+mod samples;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -10,12 +10,19 @@
 
 #[macro_use]
 mod declare;
+mod operands;
+#[macro_use]
+mod scope;
 
-#[cfg(all(target_arch = "nvptx64", any(feature = "bench_features", feature = "bench_table")))]
+#[cfg(all(
+    target_arch = "nvptx64",
+    any(feature = "bench_features", feature = "bench_table")
+))]
 #[macro_use]
 mod chain;
 
 pub use declare::Kernel;
+pub use operands::*;
 
 // The benchmarks find these by name, and never run them on the simulator.
 #[cfg(all(feature = "bench_features", target_arch = "nvptx64"))]
@@ -25,14 +32,30 @@ pub mod bench_rows;
 #[cfg(all(feature = "bench_table", target_arch = "nvptx64"))]
 pub mod bench_table;
 
+#[cfg(any(feature = "arrays", not(target_arch = "nvptx64")))]
+pub mod arrays;
 #[cfg(any(feature = "collectives", not(target_arch = "nvptx64")))]
 pub mod collectives;
+#[cfg(any(feature = "composites", not(target_arch = "nvptx64")))]
+pub mod composites;
 #[cfg(any(feature = "examples", not(target_arch = "nvptx64")))]
 pub mod examples;
+#[cfg(any(feature = "floats", not(target_arch = "nvptx64")))]
+pub mod floats;
+#[cfg(any(feature = "groups", not(target_arch = "nvptx64")))]
+pub mod groups;
 #[cfg(any(feature = "harness", not(target_arch = "nvptx64")))]
 pub mod harness;
 #[cfg(any(feature = "hazards", not(target_arch = "nvptx64")))]
 pub mod hazards;
+#[cfg(any(feature = "operators", not(target_arch = "nvptx64")))]
+pub mod operators;
+#[cfg(any(feature = "paths", not(target_arch = "nvptx64")))]
+pub mod paths;
+#[cfg(any(feature = "scans", not(target_arch = "nvptx64")))]
+pub mod scans;
+#[cfg(any(feature = "stress", not(target_arch = "nvptx64")))]
+pub mod stress;
 
 #[cfg(target_arch = "nvptx64")]
 #[panic_handler]

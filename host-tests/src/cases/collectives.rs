@@ -1,24 +1,86 @@
-//! Warp and block reductions of one value from each thread.
+//! Warp and block reductions of integers, and votes.
 
-use cuda_reduce_kernels::collectives as k;
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use cuda_reduce_kernels::{Maybe, collectives as k, multiply};
 
 use crate::case::Table;
-use crate::expect::expect_all;
+use crate::expect::{expect_all, expect_eq};
+use crate::reference::{expect_sum, fold};
+use crate::run::fail;
+use crate::samples::{
+    contenders, flags, matrices, noise, odd_numbers, side_by_side, some_of, sparse_bits, terms,
+};
+use crate::sweep::{Scope, column};
 
 pub fn add(table: &mut Table) {
-    add_each!(table, k::block_sum<T in [u32, u64]>, |run, kernel| {
-        for size in run.block_sizes() {
-            let input = run.random(size, |rng| rng.u64(..) as T);
-            let sum = input.iter().copied().fold(0, T::wrapping_add);
-            expect_all(&run.map(kernel, size, &input), sum);
+    macro_rules! sum_min_max {
+        ($scope:ident: $($type:ident),+) => {
+            add_scoped!(table, k::sum_min_max<T in [$($type),+]>, $scope, contenders, |input, got| {
+                expect_all(got, [T::wrapping_add, T::min, T::max].map(|op| fold(input, op)))
+            })
+        };
+    }
+    sum_min_max!(EveryBlock: i32, u64);
+    sum_min_max!(Block: u8, i8, u16, i16, u32, i64, u128, i128);
+
+    add_scoped!(
+        table, k::product_and_bitwise<T in [i8, u16, i32, u64, i128]>, Block,
+        |rng, len| side_by_side([odd_numbers(rng, len), sparse_bits(rng, len)]),
+        |input, got| {
+            let odd = column(input, |[odd, _]| odd);
+            let union = fold(&column(input, |[_, sparse]| sparse), |a, b| a | b);
+            expect_all(got, [fold(&odd, T::wrapping_mul), fold(&odd, |a, b| a ^ b), union, !union]);
         }
+    );
+    add_scoped!(table, k::votes_u8, EveryBlock, flags, |input, got| {
+        expect_all(got, tally(input))
     });
-    table.add(k::block_max_f32, |run, kernel| {
-        for size in run.block_sizes() {
-            // All negative, so that a stray zero would win.
-            let input = run.random(size, |rng| -1.0 - rng.f32());
-            let max = input.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-            expect_all(&run.map(kernel, size, &input), max);
-        }
+    add_scoped!(
+        table,
+        k::wide_min_of_some_i32,
+        Block,
+        some_of,
+        |input, got| { expect_all(got, input.iter().filter_map(|x| x.get()).min().into()) }
+    );
+    add_scoped!(table, k::sum_of_8_items_u32, Block, noise, |input, got| {
+        expect_all(got, fold(input.as_flattened(), u32::wrapping_add))
     });
+    add_to_first(table);
+}
+
+fn add_to_first(table: &mut Table) {
+    add_each!(table, k::sum_to_first<T in [u32, u64]>, |run, kernel| {
+        run.sweep(kernel, Scope::Block, noise, |input, got| {
+            expect_eq(&[only_first(got)], &[fold(input, T::wrapping_add)])
+        })
+    });
+    table.add_sweep(
+        k::sum_to_first_f32,
+        Scope::EveryBlock,
+        terms,
+        |input, got| expect_sum(input, only_first(got)),
+    );
+    table.add_sweep(k::product_to_first, Scope::Block, matrices, |input, got| {
+        expect_eq(&[only_first(got)], &[fold(input, multiply)])
+    });
+}
+
+/// The count of votes, whether all are yes, and whether any is.
+pub fn tally(votes: &[u8]) -> [u32; 3] {
+    let count = votes.iter().filter(|&&vote| vote != 0).count();
+    [
+        count as u32,
+        (count == votes.len()).into(),
+        (count > 0).into(),
+    ]
+}
+
+/// The first thread's result, which must be the only one.
+pub fn only_first<T: Pod + Debug>(got: &[Maybe<T>]) -> T {
+    expect_eq(&got[1..], &vec![None.into(); got.len() - 1]);
+    got[0]
+        .get()
+        .unwrap_or_else(|| fail("thread 0 got no result"))
 }

@@ -1,10 +1,20 @@
 //! The table of cases: a module for each PTX module.
 
+mod arrays;
 mod collectives;
+mod composites;
 pub mod examples;
+mod floats;
+mod groups;
 mod harness;
 mod hazards;
+mod known_traps;
+mod operators;
+mod paths;
 mod plan;
+mod scans;
+mod staging;
+mod stress;
 
 use crate::case::{Case, Table};
 
@@ -12,7 +22,16 @@ pub fn all() -> Vec<Case> {
     let mut table = Table::default();
     harness::add(&mut table);
     collectives::add(&mut table);
+    floats::add(&mut table);
+    operators::add(&mut table);
+    paths::add(&mut table);
+    composites::add(&mut table);
+    scans::add(&mut table);
+    arrays::add(&mut table);
+    groups::add(&mut table);
+    stress::add(&mut table);
     hazards::add(&mut table);
+    known_traps::add(&mut table);
     examples::add(&mut table);
     table.0
 }

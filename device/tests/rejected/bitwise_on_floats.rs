@@ -1,0 +1,5 @@
+use cuda_reduce::*;
+
+fn main() {
+    block_reduce(1.0_f32, Xor);
+}

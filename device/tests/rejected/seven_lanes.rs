@@ -1,0 +1,5 @@
+use cuda_reduce::*;
+
+fn main() {
+    Lanes::<7>::new();
+}

@@ -1,0 +1,40 @@
+//! Operators that care how values reach them, by each form of call: one value a thread, a number
+//! of items that is a power of two and one that is not, and values that may be absent.
+
+use core::convert::identity;
+
+use cuda_reduce::{LogSumExp, Maximum, MeanVariance, WithIdentity};
+
+use crate::{
+    Both, Interval, Matrix, Maybe, UNIT_MATRIX, join_adjacent, moments_array, multiply,
+    softmax_array,
+};
+
+/// A thread's values for the four calls.
+pub type PathInputs<T> = Both<Both<T, [T; 4]>, Both<[T; 3], Maybe<T>>>;
+/// The results of the four calls.
+pub type PathResults<R> = Both<[R; 3], Maybe<R>>;
+
+macro_rules! path_kernels {
+    ($($name:ident $(<$alias:ident in $types:tt>)?: $T:ty => $R:ty = $op:expr, $pack:expr;)*) => {
+        scoped_kernels! {$(
+            $name $(<$alias in $types>)?: PathInputs<$T> => PathResults<$R> =
+                |group, Both(Both(one, four), Both(three, optional))| Both(
+                    [
+                        $pack(group.reduce(one, $op)),
+                        $pack(group.reduce_items(four, $op)),
+                        $pack(group.reduce_items(three, $op)),
+                    ],
+                    group.reduce_some(optional.get(), $op).map($pack).into(),
+                );
+        )*}
+    };
+}
+
+path_kernels! {
+    wide_moments<T in [f32, f64]>: T => [T; 3] = MeanVariance, moments_array;
+    wide_softmax<T in [f32, f64]>: T => [T; 3] = LogSumExp, softmax_array;
+    wide_maximum_f32: f32 => f32 = Maximum, identity;
+    matrix_product: Matrix => Matrix = WithIdentity(UNIT_MATRIX, multiply), identity;
+    adjacent_ranges: Interval => Interval = join_adjacent, identity;
+}
