@@ -7,6 +7,11 @@
 #![cfg_attr(not(feature = "nvvm"), no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 #![cfg_attr(all(target_arch = "nvptx64", not(feature = "nvvm")), feature(abi_ptx))]
+#![cfg_attr(
+    all(target_arch = "nvptx64", feature = "snippets"),
+    feature(link_llvm_intrinsics),
+    allow(internal_features)
+)]
 
 #[macro_use]
 mod declare;
@@ -42,6 +47,8 @@ pub mod composites;
 pub mod examples;
 #[cfg(any(feature = "floats", not(target_arch = "nvptx64")))]
 pub mod floats;
+#[cfg(any(feature = "grid", not(target_arch = "nvptx64")))]
+pub mod grid;
 #[cfg(any(feature = "groups", not(target_arch = "nvptx64")))]
 pub mod groups;
 #[cfg(any(feature = "harness", not(target_arch = "nvptx64")))]
@@ -52,10 +59,18 @@ pub mod hazards;
 pub mod operators;
 #[cfg(any(feature = "paths", not(target_arch = "nvptx64")))]
 pub mod paths;
+#[cfg(any(feature = "rows", not(target_arch = "nvptx64")))]
+pub mod rows;
 #[cfg(any(feature = "scans", not(target_arch = "nvptx64")))]
 pub mod scans;
+#[cfg(any(feature = "snippets", not(target_arch = "nvptx64")))]
+pub mod snippets;
 #[cfg(any(feature = "stress", not(target_arch = "nvptx64")))]
 pub mod stress;
+
+// Not a PTX module: `grid` and `rows` share it.
+#[cfg(any(feature = "grid", feature = "rows", not(target_arch = "nvptx64")))]
+pub mod reductions;
 
 #[cfg(target_arch = "nvptx64")]
 #[panic_handler]

@@ -5,6 +5,7 @@ mod collectives;
 mod composites;
 pub mod examples;
 mod floats;
+mod grid;
 mod groups;
 mod harness;
 mod hazards;
@@ -12,7 +13,10 @@ mod known_traps;
 mod operators;
 mod paths;
 mod plan;
+mod rows;
 mod scans;
+mod sequences;
+mod snippets;
 mod staging;
 mod stress;
 
@@ -32,6 +36,9 @@ pub fn all() -> Vec<Case> {
     stress::add(&mut table);
     hazards::add(&mut table);
     known_traps::add(&mut table);
+    rows::add(&mut table);
+    grid::add(&mut table);
     examples::add(&mut table);
+    snippets::add(&mut table);
     table.0
 }

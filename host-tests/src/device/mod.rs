@@ -26,6 +26,11 @@ pub trait Device {
         Ok(())
     }
 
+    /// Whether memory can still be read after a trap.
+    fn survives_a_trap(&self) -> bool {
+        false
+    }
+
     /// Runs a kernel and waits for it.
     fn launch(&self, call: &Call) -> Result<Ending>;
 }

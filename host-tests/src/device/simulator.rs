@@ -22,6 +22,10 @@ impl Device for Simulator {
         }))
     }
 
+    fn survives_a_trap(&self) -> bool {
+        true
+    }
+
     fn launch(&self, call: &Call) -> Result<Ending> {
         let launch = Launch::new(call.shape.grid, call.shape.block)
             .isa(self.0)

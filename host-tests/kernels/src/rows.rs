@@ -1,0 +1,81 @@
+//! `reduce_rows` and `map_rows`.
+
+use bytemuck::Pod;
+use cuda_reduce::{RawSlice, Rows, map_rows, reduce_rows};
+
+use crate::reductions::*;
+
+/// # Safety
+/// The job's pointers are valid.
+#[inline(always)]
+unsafe fn reduce<R: Reduction>(job: Job<R::Value, R::Answer>, rows: impl Rows) {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        let emit = |row, output| job.deliver(row, R::answer(output));
+        reduce_rows(
+            R::input(job.slices()),
+            rows,
+            R::operator(),
+            job.workspace(),
+            emit,
+        );
+    }
+}
+
+/// # Safety
+/// The job's pointers are valid. The output may be the values.
+#[inline(always)]
+unsafe fn map<R: Reduction<Item: Pod>, U: Pod>(job: Job<R::Value, U>, rows: impl Rows) {
+    let epilogue = |item, output, at| stamp(item, R::answer(output), at);
+    // SAFETY: passed on to the caller.
+    unsafe {
+        let input = R::input(Sources {
+            values: RawSlice::new(job.values, job.len),
+            weights: RawSlice::new(job.weights, job.weights_len),
+            terms: job.terms,
+        });
+        map_rows(input, rows, R::operator(), job.output, epilogue);
+    }
+}
+
+macro_rules! reducing {
+    ($(|$job:ident| $rows:expr => { $($name:ident: $R:ty),* $(,)? })*) => {kernels! {$($(
+        fn $name($job: Job<<$R as Reduction>::Value, <$R as Reduction>::Answer>) {
+            reduce::<$R>($job, $rows)
+        }
+    )*)*}};
+}
+
+macro_rules! mapping {
+    ($(|$job:ident| $rows:expr => { $($name:ident: $R:ty => $U:ty),* $(,)? })*) => {kernels! {$($(
+        fn $name($job: Job<<$R as Reduction>::Value, $U>) {
+            map::<$R, $U>($job, $rows)
+        }
+    )*)*}};
+}
+
+reducing! {
+    |job| job.row_major() => {
+        byte_sum: ByteSum, bitwise: Bitwise, float_sum: FloatSum, precise_sum: PreciseSum,
+        statistics: Statistics, normaliser: Normaliser, extrema: Extrema, arg_extrema: ArgExtrema,
+        dot: Dot, generated: Generated, readers: Readers, places: Places, energies: Energies,
+        affine_maps: AffineMaps, loudest: Loudest, matrices: Matrices,
+    }
+    |job| job.column_major() => { column_major_places: Places, column_major_affine_maps: AffineMaps }
+    |job| job.ragged(job.narrow_offsets) => { ragged_places: Places }
+    |job| job.ragged(job.wide_offsets) => { ragged_affine_maps: AffineMaps }
+    |job| job.row_major().batch_invariant() => { invariant_sum: FloatSum, invariant_generated: Generated }
+    |job| job.column_major().batch_invariant() => { invariant_column_major_sum: FloatSum }
+    |job| job.ragged(job.narrow_offsets).batch_invariant() => { invariant_ragged_sum: FloatSum }
+}
+
+// Outputs as wide as the values, narrower and wider.
+mapping! {
+    |job| job.row_major() => {
+        map_bytes: ByteSum => u8, map_dot: Dot => u16, map_places: Places => [u32; 3],
+        map_affine_maps: AffineMaps => Affine, map_matrices: Matrices => Matrix,
+    }
+    |job| job.column_major() => { map_column_major_places: Places => u64 }
+    |job| job.ragged(job.wide_offsets) => { map_ragged_affine_maps: AffineMaps => Affine }
+    |job| job.row_major().batch_invariant() => { map_invariant_sum: FloatSum => u32 }
+}

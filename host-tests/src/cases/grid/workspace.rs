@@ -1,0 +1,91 @@
+//! Reusing the workspace, and the launches that must trap.
+
+use cuda_reduce_kernels::grid as k;
+use cuda_reduce_kernels::reductions::*;
+
+use crate::case::Table;
+use crate::cases::plan::{Plan, expect_zeroed};
+use crate::cases::sequences::{Reducer, Reference, Subject, arbitrary_shapes, huge};
+use crate::device::Shape;
+use crate::expect::{expect_all, expect_eq};
+use crate::run::Run;
+
+pub fn add(table: &mut Table) {
+    table.add_named("one_workspace_serves_all", k::places, |run, _| {
+        let sums = Subject::<Places>::grid(k::places).random_problem(run, 1, 5000);
+        let products = Subject::<Matrices>::grid(k::matrices).random_problem(run, 1, 5000);
+        let workspace = run.zeroed(8192);
+        for shape in arbitrary_shapes() {
+            let plan = Plan {
+                shape,
+                workspace_bytes: 8192,
+            };
+            sums.check_answers(&plan.reduce_in(run, k::places, sums.job(), &workspace));
+            products.check_answers(&plan.reduce_in(run, k::matrices, products.job(), &workspace));
+        }
+        expect_zeroed(&workspace);
+    });
+    table.add_named("same_bits_every_launch", k::float_sum, |run, _| {
+        repeat(run, 60_000, 20)
+    });
+    huge::only_on_gpu(
+        table.add_named("same_bits_in_100000_launches", k::float_sum, |run, _| {
+            repeat(run, 1 << 20, 100_000);
+        }),
+    );
+
+    table.add_named("small_workspace_traps", k::places, one_byte_short::<Places>);
+    // An operator with no identity needs room for a flag too.
+    table.add_named(
+        "workspace_without_flags_traps",
+        k::per_thread_bare_matrices,
+        one_byte_short::<BareMatrices>,
+    );
+    table.add_named("unequal_zip_traps", k::dot, |run, kernel| {
+        let subject = Subject::<Dot>::grid(kernel);
+        let problem = subject.random_problem(run, 1, 100);
+        let job = Job {
+            len: 99,
+            ..problem.job()
+        };
+        subject
+            .suggested(&problem.layout)
+            .expect_trap(run, kernel, job);
+    });
+    table.add_named("short_index_traps", k::generated, |run, kernel| {
+        let subject = Subject::<Generated>::grid(kernel);
+        let problem = subject.random_problem(run, 1, 1);
+        let job = Job {
+            terms: 1 << 32,
+            ..problem.job()
+        };
+        subject
+            .suggested(&problem.layout)
+            .expect_trap(run, kernel, job);
+    });
+}
+
+/// The blocks finish in another order each time, and nothing resets the workspace.
+fn repeat(run: &Run, len: u64, launches: usize) {
+    let subject = Subject::<FloatSum>::grid(k::float_sum);
+    let problem = subject.random_problem(run, 1, len);
+    let plan = subject.suggested(&problem.layout);
+    let (sums, deliveries) = (run.poisoned::<f32>(launches), run.zeroed(1));
+    plan.with_workspace(run, |workspace, _| {
+        let job = plan.equip(problem.job(), &sums, &deliveries, workspace);
+        for launch in 0..launches {
+            let output = job.output.wrapping_add(launch);
+            run.launch(k::float_sum, plan.shape, (Job { output, ..job },));
+        }
+    });
+    expect_eq(&deliveries.download(), &[launches as u32]);
+    expect_all(&sums.download(), subject.check(run, &problem, plan)[0]);
+}
+
+fn one_byte_short<R: Reference>(run: &Run, kernel: Reducer<R>) {
+    let (subject, shape) = (Subject::<R>::grid(kernel), Shape::new(9, 40));
+    let problem = subject.random_problem(run, 1, shape.threads() as u64);
+    let mut plan = subject.random_plan(run, &problem.layout, shape);
+    plan.workspace_bytes -= 1;
+    plan.expect_trap(run, kernel, problem.job());
+}

@@ -1,0 +1,158 @@
+//! Where each row's values lie, worked out apart from the crate.
+
+use std::fmt;
+
+use bytemuck::Pod;
+use cuda_reduce::{ColumnMajor, LaunchShape, Position, Ragged, RowMajor, Rows};
+use fastrand::Rng;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    RowMajor,
+    ColumnMajor,
+    Ragged,
+}
+
+#[derive(Clone)]
+pub struct Layout {
+    pub order: Order,
+    pub rows: u64,
+    /// Unused by ragged rows.
+    pub columns: u64,
+    /// `None` for a matrix with no gaps.
+    pub stride: Option<u64>,
+    /// Empty for a matrix.
+    pub offsets: Vec<u64>,
+}
+
+impl Layout {
+    pub fn dense(order: Order, rows: u64, columns: u64) -> Self {
+        match order {
+            Order::Ragged => Self::ragged((0..=rows).map(|row| row * columns).collect()),
+            _ => Self {
+                order,
+                rows,
+                columns,
+                stride: None,
+                offsets: Vec::new(),
+            },
+        }
+    }
+
+    pub fn strided(order: Order, rows: u64, columns: u64, stride: u64) -> Self {
+        Self {
+            stride: Some(stride),
+            ..Self::dense(order, rows, columns)
+        }
+    }
+
+    pub fn ragged(offsets: Vec<u64>) -> Self {
+        let rows = offsets.len().saturating_sub(1) as u64;
+        Self {
+            order: Order::Ragged,
+            rows,
+            columns: 0,
+            stride: None,
+            offsets,
+        }
+    }
+
+    /// A matrix with or without gaps, or ragged rows of about this length, some of them empty.
+    pub fn random(rng: &mut Rng, order: Order, rows: u64, columns: u64) -> Self {
+        let dense = Self::dense(order, rows, columns);
+        let stride = match (order, rng.u32(..3)) {
+            (Order::Ragged, _) => {
+                let mut offsets = vec![rng.u64(..5)];
+                for row in 0..rows as usize {
+                    let length = [0, columns, columns, rng.u64(..=3 * columns)][rng.usize(..4)];
+                    offsets.push(offsets[row] + length);
+                }
+                return Self::ragged(offsets);
+            }
+            (_, 0) => return dense,
+            // Every row is then as well aligned as the first.
+            (_, 1) => dense.distance().next_multiple_of(16),
+            _ => dense.distance() + rng.u64(1..8),
+        };
+        Self::strided(order, rows, columns, stride)
+    }
+
+    /// The first rows, in the same places.
+    pub fn first(&self, rows: u64) -> Self {
+        match self.order {
+            Order::Ragged => Self::ragged(self.offsets[..=rows as usize].to_vec()),
+            order => Self::strided(order, rows, self.columns, self.distance()),
+        }
+    }
+
+    fn distance(&self) -> u64 {
+        self.stride.unwrap_or(match self.order {
+            Order::ColumnMajor => self.rows,
+            _ => self.columns,
+        })
+    }
+
+    pub fn positions(&self, row: u64) -> impl DoubleEndedIterator<Item = Position> + use<> {
+        let (start, step, length) = match self.order {
+            Order::RowMajor => (row * self.distance(), 1, self.columns),
+            Order::ColumnMajor => (row, self.distance(), self.columns),
+            Order::Ragged => {
+                let [start, end] = [row, row + 1].map(|row| self.offsets[row as usize]);
+                (start, 1, end - start)
+            }
+        };
+        (0..length).map(move |column| Position {
+            index: start + column * step,
+            row,
+            column,
+        })
+    }
+
+    /// The length of an input that ends exactly at the last value.
+    pub fn extent(&self) -> usize {
+        let last = self
+            .rows
+            .checked_sub(1)
+            .and_then(|row| self.positions(row).next_back());
+        let end = self.offsets.last().copied().or(last.map(|at| at.index + 1));
+        end.unwrap_or(0) as usize
+    }
+
+    /// The crate's suggestions to reduce, and to map, values of type `T`.
+    pub fn suggestions<T: Pod>(&self, invariant: bool) -> [LaunchShape; 2] {
+        fn both<T: Pod>(rows: impl Rows) -> [LaunchShape; 2] {
+            [rows.launch_to_reduce::<T>(), rows.launch_to_map::<T>()]
+        }
+        fn ask<T: Pod>(rows: impl Rows, invariant: bool) -> [LaunchShape; 2] {
+            if invariant {
+                both::<T>(rows.batch_invariant())
+            } else {
+                both::<T>(rows)
+            }
+        }
+        match self.order {
+            Order::RowMajor => ask::<T>(RowMajor::new(self.rows, self.columns), invariant),
+            Order::ColumnMajor => ask::<T>(ColumnMajor::new(self.rows, self.columns), invariant),
+            Order::Ragged => ask::<T>(Ragged::new(&self.offsets), invariant),
+        }
+    }
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self {
+            order,
+            rows,
+            columns,
+            ..
+        } = self;
+        match order {
+            Order::Ragged => write!(f, "{rows} ragged rows up to {}", self.extent()),
+            _ => write!(
+                f,
+                "{order:?} {rows} x {columns}, stride {}",
+                self.distance()
+            ),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The sum of one `f32` from each thread of a block.
+//!
+//! Copy this file into a kernel crate for `nvptx64-nvidia-cuda`, sm_70 or newer, built by rustc or by
+//! rustc_codegen_nvvm. It has no dependency. The crate root needs
+//! `#![feature(asm_experimental_arch, link_llvm_intrinsics)]` and `#![allow(internal_features)]`.
+
+// rustc does not know the other compiler's names for architectures.
+#![allow(unexpected_cfgs)]
+
+use core::arch::{asm, global_asm};
+
+// At module level: an array declared inside `asm!` becomes two when the compiler copies the block.
+global_asm!(".shared .align 4 .b32 block_sum_partials[32];");
+
+// Intrinsics are convergent and `asm!` is not, so these keep the caller's loops in one piece.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    safe fn tid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.y"]
+    safe fn tid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.z"]
+    safe fn tid_z() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
+    safe fn ntid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.y"]
+    safe fn ntid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.z"]
+    safe fn ntid_z() -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+    safe fn shuffle_down(mask: u32, bits: u32, distance: u32, last_lane: u32) -> u32;
+    // The unaligned barrier: `bar.sync` hangs if the compiler copies it into the arms of a branch.
+    // Only rustc_codegen_nvvm sets `compute_50`.
+    #[cfg_attr(target_feature = "compute_50", link_name = "llvm.nvvm.barrier.sync")]
+    #[cfg_attr(
+        not(target_feature = "compute_50"),
+        link_name = "llvm.nvvm.barrier.cta.sync.all"
+    )]
+    safe fn barrier(id: u32);
+}
+
+/// Every thread of the block must call it, and all get the same bits. The block may have any size
+/// and shape, and calls need no barrier between them.
+#[inline(always)]
+pub fn block_sum(value: f32) -> f32 {
+    let rank = tid_x() + ntid_x() * (tid_y() + ntid_y() * tid_z());
+    let size = ntid_x() * ntid_y() * ntid_z();
+    let lanes = (size - rank / 32 * 32).min(32);
+    let mask = u32::MAX >> (32 - lanes);
+
+    let mut sum = value;
+    for distance in [16, 8, 4, 2, 1] {
+        let other = f32::from_bits(shuffle_down(mask, sum.to_bits(), distance, 31));
+        // The last warp may be partly filled.
+        if rank % 32 + distance < lanes {
+            sum += other;
+        }
+    }
+    store_partial_if(rank.is_multiple_of(32), rank / 32, sum);
+    barrier(0);
+    let total = (0..size.div_ceil(32)).map(load_partial).sum();
+    // All must have read before the next call writes.
+    barrier(0);
+    total
+}
+
+/// The predicate is inside the instruction, as a branch would let the compiler split a loop by lane.
+#[inline(always)]
+fn store_partial_if(enabled: bool, warp: u32, partial: f32) {
+    // SAFETY: a block has at most 32 warps.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; .reg .b32 a; setp.ne.u32 p, {}, 0;",
+            "mov.u32 a, block_sum_partials; add.u32 a, a, {}; @p st.shared.b32 [a], {}; }}",
+            in(reg32) u32::from(enabled), in(reg32) 4 * warp, in(reg32) partial.to_bits(),
+        );
+    }
+}
+
+#[inline(always)]
+fn load_partial(warp: u32) -> f32 {
+    let bits;
+    // SAFETY: a block has at most 32 warps.
+    unsafe {
+        asm!(
+            "{{ .reg .b32 a; mov.u32 a, block_sum_partials; add.u32 a, a, {};",
+            "ld.shared.b32 {}, [a]; }}",
+            in(reg32) 4 * warp, out(reg32) bits,
+        );
+    }
+    f32::from_bits(bits)
+}
