@@ -3,12 +3,20 @@
 use anyhow::Result;
 use xshell::cmd;
 
+use crate::package::RUSTC_EXAMPLE;
 use crate::ptx::Modules;
 use crate::tools::Tools;
 use crate::{FEATURES, shell};
 
 const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
-const OUTSIDE_THE_WORKSPACE: [&str; 2] = [
+const OUTSIDE_THE_WORKSPACE: &[&str] = &[
+    "examples/rust-cuda/build.rs",
+    "examples/rust-cuda/kernels/src/lib.rs",
+    "examples/rust-cuda/src/main.rs",
+    "examples/rustc-nvptx/build.rs",
+    "examples/rustc-nvptx/kernels/src/lib.rs",
+    "examples/rustc-nvptx/kernels/tests/simulator.rs",
+    "examples/rustc-nvptx/src/main.rs",
     "host-tests/nvvm/src/main.rs",
     "host-tests/nvvm/module/src/lib.rs",
 ];
@@ -33,6 +41,15 @@ pub fn run(tools: &Tools) -> Result<()> {
         .args(["clippy", "--workspace", "--all-targets", FEATURES])
         .arg("--features=cuda_reduce_harness/cuda,cuda_reduce_bench/cuda")
         .args(DENY_WARNINGS)
+        .run()?;
+
+    // The cargo in its build script inherits clippy, which so sees the GPU's code too.
+    tools
+        .example_cargo(&shell)
+        .args(["clippy", "--workspace", "--all-targets"])
+        .args(RUSTC_EXAMPLE)
+        .args(DENY_WARNINGS)
+        .arg("-Dclippy::undocumented_unsafe_blocks")
         .run()?;
 
     let modules = Modules::read()?.names.join(",");

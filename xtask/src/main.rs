@@ -5,6 +5,7 @@ mod bundle;
 mod cargo_tests;
 mod harness;
 mod lint;
+mod package;
 mod peers;
 mod ptx;
 mod test;
@@ -52,6 +53,11 @@ enum Command {
         #[arg(long = "arch", value_name = "ARCH", default_values_t = [75, 90])]
         archs: Vec<u32>,
     },
+    /// Pack the crates, and build the example projects against them outside the checkout.
+    Package {
+        #[command(flatten)]
+        backends: Backends,
+    },
     /// Run rustfmt and clippy on all code, for the host and for the GPU.
     Lint,
 }
@@ -64,6 +70,7 @@ fn main() -> Result<ExitCode> {
         Command::Demo => demo(&tools)?,
         Command::Bench { options, backends } => bench::run(&tools, &backends, &options)?,
         Command::Bundle { backends, archs } => bundle::run(&tools, &backends, &archs)?,
+        Command::Package { backends } => package::run(&tools, &backends)?,
         Command::Lint => lint::run(&tools)?,
     }
     Ok(ExitCode::SUCCESS)

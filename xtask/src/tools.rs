@@ -10,6 +10,8 @@ use xshell::{Cmd, Shell, cmd};
 use crate::{shell, workspace_root};
 
 const TOOLKIT_VARIABLE: &str = "CUDA_12_PATH";
+// Cargo's only way to take rust-src from outside the toolchain's folder.
+const RUST_LIBRARY_VARIABLE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 // The same in NVIDIA's toolkit and in conda-forge's packages.
 const PTXAS: &str = "bin/ptxas";
 const LIBCUDA_STUB: &str = "targets/x86_64-linux/lib/stubs/libcuda.so";
@@ -54,6 +56,12 @@ impl Tools {
         cmd!(shell, "cargo").env("CUDA_LIBRARY_PATH", &self.stub_root)
     }
 
+    /// Cargo for a host program whose build script compiles kernels with rustc.
+    pub fn example_cargo<'a>(&self, shell: &'a Shell) -> Cmd<'a> {
+        self.host_cargo(shell)
+            .env(RUST_LIBRARY_VARIABLE, &self.rust_library)
+    }
+
     /// A cargo subcommand on the kernels, for rustc's own GPU target.
     pub fn device_cargo<'a>(&self, shell: &'a Shell, subcommand: &str, arch: u32) -> Cmd<'a> {
         cmd!(
@@ -62,8 +70,7 @@ impl Tools {
         )
         .args(["--target=nvptx64-nvidia-cuda", "-Zbuild-std=core"])
         .env("RUSTC_BOOTSTRAP", "1")
-        // Cargo's only way to take rust-src from outside the toolchain's folder.
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &self.rust_library)
+        .env(RUST_LIBRARY_VARIABLE, &self.rust_library)
         .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu=sm_{arch}"))
     }
 

@@ -64,7 +64,7 @@ pub fn find_excess(log: &str, optimized: bool) -> Vec<String> {
 }
 
 /// The 8 of `8 bytes smem`. ptxas leaves out what is not used.
-fn bytes_of(line: &str, what: &str) -> u32 {
+pub fn bytes_of(line: &str, what: &str) -> u32 {
     let before = line.split_once(&format!(" bytes {what}"));
     let number = before.and_then(|(before, _)| before.rsplit(' ').next());
     number.map_or(0, |number| number.parse().expect("ptxas prints a number"))

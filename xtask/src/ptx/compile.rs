@@ -23,7 +23,7 @@ pub struct Backends {
     pub selected: Vec<Backend>,
     /// The program that runs as `cargo` for the nvvm backend.
     #[arg(long, env = "NVVM_CARGO", default_value = "cargo")]
-    nvvm_cargo: PathBuf,
+    pub nvvm_cargo: PathBuf,
     /// The ptxas for the nvvm backend's PTX, if its libNVVM is newer than CUDA 12.9.
     #[arg(long, env = "NVVM_PTXAS")]
     nvvm_ptxas: Option<PathBuf>,

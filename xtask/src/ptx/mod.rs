@@ -10,6 +10,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+pub use assemble::bytes_of;
 pub use compile::{Backends, Compilers};
 pub use units::{Modules, Unit, for_each, units};
 
