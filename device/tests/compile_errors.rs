@@ -1,11 +1,74 @@
-//! Misuse that must not compile, with the messages that a user sees.
+//! Misuse that must not compile, with the words that a user sees.
 //!
-//! After a change to a message, `TRYBUILD=overwrite` renews the `.stderr` files.
+//! Snapshots of whole messages would not do: those of const assertions quote this crate's source,
+//! and `core`'s too where rust-src is installed.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+/// A wrong call, the nearest right one, and part of the error.
+#[rustfmt::skip]
+const MISUSES: &[[&str; 3]] = &[
+    ["Lanes::<7>::new()", "Lanes::<8>::new()", "1, 2, 4, 8, 16 or 32"],
+    ["Block::<0>::new()", "Block::<1>::new()", "from 1 to 1024 threads"],
+    ["Block::<1025>::new()", "Block::<1024>::new()", "from 1 to 1024 threads"],
+    ["block_reduce([0_u8; 257], |a, _| a)", "block_reduce([0_u8; 256], |a, _| a)", "limited to 256 bytes"],
+    ["block_reduce((), |a, _| a)", "block_reduce(0_u8, |a, _| a)", "cannot be zero-sized"],
+    ["block_reduce(Padded(1, 2), |a, _| a)", "block_reduce([1_u32, 2], |a, _| a)", "Pod"],
+    ["block_reduce_items([1_u32; 0], Sum)", "block_reduce_items([1_u32; 1], Sum)", "from 1 to 64 items"],
+    ["block_reduce(1.0_f32, Xor)", "block_reduce(1_u32, Xor)", "Xor"],
+    ["block_reduce(1_i64, SumAs::<i32>::new())", "block_reduce(1_i32, SumAs::<i64>::new())", "SumAs<i32>"],
+    ["block_reduce((1.0_f32, 5_i32), ArgMax)", "block_reduce((1.0_f32, 5_u32), ArgMax)", "ArgMax"],
+    ["block_exclusive_scan(1, u32::max)", "block_exclusive_scan(1, OrNone(u32::max))", "needs an identity"],
+    ["block_reduce_array(&1_u32, 1, Sum)", "unsafe { block_reduce_array(&1_u32, 1, Sum) }", "is unsafe"],
+    ["grid_reduce(1_u32, Sum, Workspace::NONE)", "unsafe { grid_reduce(1_u32, Sum, Workspace::NONE) }", "is unsafe"],
+];
+
+const MANIFEST: &str = concat!(
+    "[workspace]\n[package]\nname = 'misuse'\nedition = '2024'\n",
+    "[dependencies]\ncuda_reduce.path = '",
+    env!("CARGO_MANIFEST_DIR"),
+    "'\n"
+);
+
+/// A full build, as a check would not evaluate the const assertions.
+fn build(call: &str) -> Output {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("misuse");
+    let source = format!(
+        "use cuda_reduce::*;\n\
+         #[derive(Clone, Copy)] pub struct Padded(pub u8, pub u32);\n\
+         pub fn kernel() {{ let _ = {call}; }}"
+    );
+    fs::create_dir_all(folder.join("src")).unwrap();
+    fs::write(folder.join("Cargo.toml"), MANIFEST).unwrap();
+    fs::write(folder.join("src/lib.rs"), source).unwrap();
+    // The short format leaves out the source, so the call's own text cannot match.
+    Command::new(env!("CARGO"))
+        .args([
+            "build",
+            "--offline",
+            "--target-dir=target",
+            "--message-format=short",
+        ])
+        .current_dir(folder)
+        .output()
+        .unwrap()
+}
 
 #[test]
 fn misuse_does_not_compile() {
-    let cases = trybuild::TestCases::new();
-    // With a passing case, trybuild builds and not only checks, so constants' assertions run too.
-    cases.pass("tests/accepted/*.rs");
-    cases.compile_fail("tests/rejected/*.rs");
+    for [wrong, right, words] in MISUSES {
+        let accepted = build(right);
+        let errors = String::from_utf8_lossy(&accepted.stderr);
+        assert!(accepted.status.success(), "{right} is rejected:\n{errors}");
+
+        let rejected = build(wrong);
+        let errors = String::from_utf8_lossy(&rejected.stderr);
+        assert!(!rejected.status.success(), "{wrong} compiles");
+        assert!(
+            errors.contains(words),
+            "{wrong} does not say {words:?}:\n{errors}"
+        );
+    }
 }

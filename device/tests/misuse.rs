@@ -29,7 +29,6 @@ fn every_collective() -> Vec<Call> {
         call!(block_reduce_max(1.0_f32)),
         call!(block_reduce_some(Some(1), Sum)),
         call!(block_reduce_items([1, 2], Sum)),
-        call!(block_reduce_to_first(1, Sum)),
         call!(block_count(true)),
         call!(block_all(true)),
         call!(block_any(true)),

@@ -11,8 +11,10 @@ pub struct Case {
     pub body: Box<dyn Fn(&Run) + Sync>,
     /// Why the simulator skips it.
     pub gpu_only: Option<&'static str>,
-    /// Why the sanitizers skip it.
-    pub unsanitized: Option<&'static str>,
+    /// It takes GiB or very many launches, so only a GPU with no sanitizer runs it.
+    pub is_huge: bool,
+    /// Its kernel is left out of debug builds.
+    pub is_optimized_only: bool,
 }
 
 impl Case {
@@ -25,9 +27,19 @@ impl Case {
         self
     }
 
-    pub fn unsanitized(&mut self, reason: &'static str) -> &mut Self {
-        self.unsanitized = Some(reason);
+    pub fn huge(&mut self) -> &mut Self {
+        self.is_huge = true;
+        self.gpu_only("too large for the simulator")
+    }
+
+    pub fn optimized_only(&mut self) -> &mut Self {
+        self.is_optimized_only = true;
         self
+    }
+
+    /// Whether it ends by killing its GPU context, and so should not share one.
+    pub fn traps(&self) -> bool {
+        self.name.ends_with("_traps")
     }
 }
 
@@ -64,19 +76,8 @@ impl Table {
             name,
             body,
             gpu_only: None,
-            unsanitized: None,
+            is_huge: false,
+            is_optimized_only: false,
         })
     }
-}
-
-/// Adds a case for each kernel of a family. The body may name the type by its alias:
-/// `add_each!(table, k::block_sum<T in [u32, u64]>, |run, kernel| ..)`.
-macro_rules! add_each {
-    ($table:expr, $module:ident::$name:ident<$alias:ident in [$($type:ident),+ $(,)?]>, $body:expr) => {
-        pastey::paste! {$({
-            #[allow(dead_code)]
-            type $alias = $type;
-            $table.add($module::[<$name _ $type:snake>], $body);
-        })+}
-    };
 }

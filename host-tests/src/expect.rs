@@ -46,13 +46,13 @@ pub fn expect_close(got: impl Into<f64>, expected: f64, bound: f64) {
 }
 
 /// Runs `checks`, and starts the message of their failure with `subject`.
-pub fn about(subject: impl Display, checks: impl FnOnce()) {
-    if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(checks)) {
+pub fn about<R>(subject: impl Display, checks: impl FnOnce() -> R) -> R {
+    panic::catch_unwind(AssertUnwindSafe(checks)).unwrap_or_else(|payload| {
         match payload.downcast_ref() {
             Some(Outcome::Failed(problem)) => fail(format!("{subject}: {problem}")),
             _ => panic::resume_unwind(payload),
         }
-    }
+    })
 }
 
 fn show<T: Pod + Debug>(value: &T) -> String {

@@ -75,6 +75,7 @@ impl Run<'_> {
         let watched = format!("{launch}, seed {}", self.options.seed);
         self.last_launch.replace(launch);
         or_fail(self.device.load(call.module));
+        let _turn = self.device.take_turn();
         let ending = or_fail(self.watchdog.watch(watched, || self.device.launch(call)));
         self.has_trapped.set(matches!(ending, Ending::Trapped(_)));
         ending

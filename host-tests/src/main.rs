@@ -1,10 +1,9 @@
 //! One table of cases, run on the simulator and on the GPU. docs/harness.md describes it.
 
 #[macro_use]
-mod case;
-#[macro_use]
 mod sweep;
 mod buffer;
+mod case;
 mod cases;
 mod demo;
 mod device;

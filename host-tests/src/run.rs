@@ -75,6 +75,16 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// All of `items`, or a seeded quarter of them in a light sweep.
+    pub fn thinned<T>(&self, items: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut items = Vec::from_iter(items);
+        if self.options.light {
+            self.rng().shuffle(&mut items);
+            items.truncate(items.len().div_ceil(4));
+        }
+        items
+    }
+
     /// A seeded generator, different at each call.
     pub fn rng(&self) -> Rng {
         self.rng.borrow_mut().fork()

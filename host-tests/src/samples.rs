@@ -186,9 +186,12 @@ pub fn logits<T: Floating>(rng: &mut Rng, len: usize) -> Vec<T> {
     values.map(masked).collect()
 }
 
-/// Matrices of odd determinant, whose products never lose a factor by wrapping.
+/// Makes the determinant odd, so that a product never loses a factor by wrapping.
+pub fn invertible([a, b, c, d]: Matrix) -> Matrix {
+    [a | 1, b & !1, c, d | 1]
+}
+
 pub fn matrices(rng: &mut Rng, len: usize) -> Vec<Matrix> {
-    let invertible = |[a, b, c, d]: Matrix| [a | 1, b & !1, c, d | 1];
     noise(rng, len).into_iter().map(invertible).collect()
 }
 

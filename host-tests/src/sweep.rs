@@ -120,18 +120,6 @@ impl Run<'_> {
         sample: Sample<In>,
         check: Check<In, Out>,
     ) {
-        self.sweep_then(kernel, scope, sample, check, |_, _, _| ());
-    }
-
-    /// As [`Run::sweep`], and shows `then` each launch's inputs and outputs.
-    pub fn sweep_then<In: Pod, Out: Pod>(
-        &self,
-        kernel: MapKernel<In, Out>,
-        scope: Scope,
-        sample: Sample<In>,
-        check: Check<In, Out>,
-        then: impl Fn(Shape, &[In], &[Out]),
-    ) {
         for block in scope.blocks(self) {
             let shape = scope.launch_shape(block);
             let (groups, mut rng) = (scope.groups(shape), self.rng());
@@ -146,7 +134,6 @@ impl Run<'_> {
                     check(&input[group.clone()], &output[group.clone()])
                 });
             }
-            then(shape, &input, &output);
         }
     }
 }

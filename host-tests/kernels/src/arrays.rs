@@ -81,7 +81,7 @@ macro_rules! array_kernels {
         kernels! {
             fn $name(input: *const $T, global: *mut $T, offset: usize, len: usize, kept: *mut $T, results: *mut $R) {
                 let staging = Staging { input, global, shared: $shared, offset, len, kept };
-                staging.run($group.seat(), results, |array| $pack($group.reduce_array(array, len, $op)));
+                staging.run($group.seat(), results, inlined!(|array| $pack($group.reduce_array(array, len, $op))));
             }
         }
     };

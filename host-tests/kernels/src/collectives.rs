@@ -1,15 +1,15 @@
 //! Warp and block reductions of integers, and votes.
 
-use cuda_reduce::{And, Min, Or, Product, Sum, Xor, block_reduce_to_first};
+use cuda_reduce::{And, Min, Or, Product, Sum, Xor};
 
-use crate::{Matrix, Maybe, multiply};
+use crate::Maybe;
 
 scoped_kernels! {
-    sum_min_max<T in [u8, i8, u16, i16, u32, i32, u64, i64, u128, i128]>: T => [T; 3] =
+    sum_min_max<T in [u8, i16, u32, i32, u64, i64, u128, i128]>: T => [T; 3] =
         |group, x| [group.sum(x), group.min(x), group.max(x)];
 
-    /// Signs make no difference to these operators, so there is one type of each width.
-    product_and_bitwise<T in [i8, u16, i32, u64, i128]>: [T; 2] => [T; 4] = |group, [odd, sparse]| [
+    /// Signs make no difference to these operators, so one type stands for each width of state.
+    product_and_bitwise<T in [i8, i32, u64, i128]>: [T; 2] => [T; 4] = |group, [odd, sparse]| [
         group.reduce(odd, Product),
         group.reduce(odd, Xor),
         group.reduce(sparse, Or),
@@ -24,9 +24,4 @@ scoped_kernels! {
     wide_min_of_some_i32: Maybe<i32> => Maybe<i32> = |group, x| group.reduce_some(x.get(), Min).into();
 
     sum_of_8_items_u32: [u32; 8] => u32 = |group, items| group.reduce_items(items, Sum);
-}
-
-map_kernels! {
-    sum_to_first<T in [u32, u64, f32]>: T => Maybe<T> = |x| block_reduce_to_first(x, Sum).into();
-    product_to_first: Matrix => Maybe<Matrix> = |x| block_reduce_to_first(x, multiply).into();
 }

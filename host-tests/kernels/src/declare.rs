@@ -75,6 +75,17 @@ macro_rules! kernel_family {
     };
 }
 
+/// A closure that is always inlined on the GPU. A large one would otherwise get its operands
+/// through local memory, which the PTX checks would blame on the crate.
+macro_rules! inlined {
+    ($($closure:tt)*) => {
+        core::convert::identity(
+            #[cfg_attr(target_arch = "nvptx64", inline(always))]
+            $($closure)*
+        )
+    };
+}
+
 /// Declares kernels `(input: *const In, output: *mut Out)` in which each thread maps its own
 /// element: `name<T in [u32, f32]>: T => T = block_reduce_sum;`.
 macro_rules! map_kernels {
@@ -98,7 +109,7 @@ macro_rules! map_kernels {
 pub(crate) unsafe fn map_own_element<In: Copy, Out>(
     input: *const In,
     output: *mut Out,
-    function: impl FnOnce(In) -> Out,
+    function: impl Fn(In) -> Out,
 ) {
     let index = cuda_reduce::thread::global_rank() as usize;
     // SAFETY: the index is in bounds, and no other thread has it.

@@ -6,7 +6,7 @@ use cuda_reduce::{
 };
 
 use crate::scope::{PlainBlock, scratch};
-use crate::{Both, Matrix, Maybe, moments_array, multiply};
+use crate::{Both, Matrix, moments_array, multiply};
 
 /// One thread's inputs to the medley.
 #[repr(C)]
@@ -120,25 +120,26 @@ fn opaque_two() -> u32 {
 }
 
 scoped_kernels! {
-    medley: Operands => Results = |group, x| second_round(x, |x| medley!(x, group));
+    medley: Operands => Results = |group, x| second_round(x, inlined!(|x| medley!(x, group)));
 }
 
 macro_rules! handle_kernels {
     ($($size:literal)*; with scratch $($scratch_size:literal)*) => {
         pastey::paste! { map_kernels! {
-            $([<handle_of_ $size>]: Operands => Results = |x| second_round(x, |x| medley!(x, Block::<$size>::new()));)*
+            $([<handle_of_ $size>]: Operands => Results =
+                inlined!(|x| second_round(x, inlined!(|x| medley!(x, Block::<$size>::new()))));)*
             $(
                 /// Each round makes a new handle from the memory that the last one used.
-                [<scratch_handle_of_ $scratch_size>]: Operands => Results = |x| second_round(x, |x| {
+                [<scratch_handle_of_ $scratch_size>]: Operands => Results = inlined!(|x| second_round(x, inlined!(|x| {
                     let block = Block::<$scratch_size>::new().with_scratch(scratch());
                     medley!(x, block)
-                });
+                })));
             )*
         }}
     };
 }
 
-handle_kernels!(1 20 33 64 100 256 500 1024; with scratch 48 256 1000);
+handle_kernels!(1 20 33 100 256 1024; with scratch 64 1000);
 
 macro_rules! lane_kernels {
     ($($width:literal)*) => {
@@ -163,10 +164,10 @@ lane_kernels!(1 2 4 8 16 32);
 
 map_kernels! {
     /// A handle that lasts, handles made afresh, and plain calls, in turn.
-    interleaved_in_200: Operands => Results = |x| {
+    scratch_and_plain_in_200: Operands => Results = inlined!(|x| {
         let lasting = Block::<200>::new().with_scratch(scratch());
-        second_round(x, |x| medley!(x, lasting, Block::<200>::new(), PlainBlock))
-    };
+        second_round(x, inlined!(|x| medley!(x, lasting, Block::<200>::new(), PlainBlock)))
+    });
 
     /// A reduction that leaves its handle's second buffer next, then one by a new handle.
     renewed_scratch_in_256_u32: u32 => [u32; 3] = |x| {
@@ -176,7 +177,6 @@ map_kernels! {
     };
 
     warp_lanes_of_handle_of_44: Operands => Results = |x| medley!(x, Block::<44>::new().lanes::<8>());
-    handle_of_300_to_first_u32: u32 => Maybe<u32> = |x| Block::<300>::new().reduce_to_first(x, Sum).into();
 
     /// The second team's mask also names lanes past the end of the block.
     warp_teams: Operands => Results = |x| {

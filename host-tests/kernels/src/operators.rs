@@ -2,12 +2,12 @@
 
 use bytemuck::cast;
 use cuda_reduce::{
-    AbsMax, ArgMax, ArgMaximum, ArgMin, ArgMinimum, Commutative, CompensatedSum, Map, Max, Min,
-    MinMax, Or, OrNone, Sum, SumAs, WithIdentity, Xor,
+    AbsMax, ArgMax, ArgMaximum, ArgMin, ArgMinimum, Commutative, CompensatedSum, LogSumExp, Map,
+    Max, MeanVariance, Min, MinMax, Or, OrNone, Sum, SumAs, WithIdentity, Xor,
 };
 use half::f16;
 
-use crate::{Both, Interval, Maybe, join_adjacent};
+use crate::{Both, Interval, Maybe, join_adjacent, moments_array, softmax_array};
 
 macro_rules! by_all_rules {
     ($group:ident, $pair:expr) => {
@@ -40,6 +40,8 @@ scoped_kernels! {
     sum_f16_as_f32: f16 => f32 = |group, x| group.reduce(x, SumAs::<f32>::new());
     sum_f32_as_f64: f32 => f64 = |group, x| group.reduce(x, SumAs::<f64>::new());
     wide_compensated_sum<T in [f32, f64]>: T => T = |group, x| group.reduce(x, CompensatedSum);
+    moments_f64: f64 => [f64; 3] = |group, x| moments_array(group.reduce(x, MeanVariance));
+    softmax_f64: f64 => [f64; 3] = |group, x| softmax_array(group.reduce(x, LogSumExp));
 
     tuple_of_2: [u32; 2] => [u32; 2] = |group, xs| group.reduce(<(_, _)>::from(xs), (Sum, Max)).into();
     tuple_of_3: [u32; 3] => [u32; 3] = |group, xs| group.reduce(<(_, _, _)>::from(xs), (Min, Xor, Sum)).into();

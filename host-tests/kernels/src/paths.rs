@@ -16,9 +16,9 @@ pub type PathInputs<T> = Both<Both<T, [T; 4]>, Both<[T; 3], Maybe<T>>>;
 pub type PathResults<R> = Both<[R; 3], Maybe<R>>;
 
 macro_rules! path_kernels {
-    ($($name:ident $(<$alias:ident in $types:tt>)?: $T:ty => $R:ty = $op:expr, $pack:expr;)*) => {
+    ($($name:ident: $T:ty => $R:ty = $op:expr, $pack:expr;)*) => {
         scoped_kernels! {$(
-            $name $(<$alias in $types>)?: PathInputs<$T> => PathResults<$R> =
+            $name: PathInputs<$T> => PathResults<$R> =
                 |group, Both(Both(one, four), Both(three, optional))| Both(
                     [
                         $pack(group.reduce(one, $op)),
@@ -32,8 +32,8 @@ macro_rules! path_kernels {
 }
 
 path_kernels! {
-    wide_moments<T in [f32, f64]>: T => [T; 3] = MeanVariance, moments_array;
-    wide_softmax<T in [f32, f64]>: T => [T; 3] = LogSumExp, softmax_array;
+    wide_moments_f32: f32 => [f32; 3] = MeanVariance, moments_array;
+    wide_softmax_f32: f32 => [f32; 3] = LogSumExp, softmax_array;
     wide_maximum_f32: f32 => f32 = Maximum, identity;
     matrix_product: Matrix => Matrix = WithIdentity(UNIT_MATRIX, multiply), identity;
     adjacent_ranges: Interval => Interval = join_adjacent, identity;

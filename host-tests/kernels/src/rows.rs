@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use cuda_reduce::{RawSlice, Rows, map_rows, reduce_rows};
 
+use crate::Matrix;
 use crate::reductions::*;
 
 /// # Safety

@@ -86,15 +86,15 @@ macro_rules! scoped_kernels {
     )*) => {
         pastey::paste! { map_kernels! {$(
             $(#[$attribute])*
-            [<block_ $name>] $(<$alias in $types>)?: $input => $output = |$value| {
+            [<block_ $name>] $(<$alias in $types>)?: $input => $output = inlined!(|$value: $input| {
                 let $group = $crate::scope::PlainBlock;
                 $body
-            };
+            });
             $(#[$attribute])*
-            [<warp_ $name>] $(<$alias in $types>)?: $input => $output = |$value| {
+            [<warp_ $name>] $(<$alias in $types>)?: $input => $output = inlined!(|$value: $input| {
                 let $group = $crate::scope::PlainWarp;
                 $body
-            };
+            });
         )*}}
     };
 }

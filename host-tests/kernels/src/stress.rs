@@ -1,8 +1,7 @@
 //! Kernels that make random sequences of calls while warps are held up, and check themselves.
 
 use cuda_reduce::{
-    ArgMax, Block, Group, SharedArray, Sum, block_reduce_array, block_reduce_to_first, thread,
-    warp_reduce_max,
+    ArgMax, Block, Group, SharedArray, Sum, block_reduce_array, thread, warp_reduce_max,
 };
 
 use crate::join_adjacent;
@@ -11,8 +10,8 @@ use crate::scope::{PlainBlock, scratch};
 /// The calls that any block handle can make. The first `HANDLE_REDUCTIONS` are reductions.
 const HANDLE_CALLS: u32 = 11;
 const HANDLE_REDUCTIONS: u32 = 8;
-/// Two more reductions and a warp's call follow them.
-const PLAIN_CALLS: u32 = HANDLE_CALLS + 3;
+/// An array's reduction and a warp's call follow them.
+const PLAIN_CALLS: u32 = HANDLE_CALLS + 2;
 
 /// One call's random choices, the same in every thread of a block.
 #[derive(Clone, Copy)]
@@ -103,10 +102,6 @@ fn plain_step(Step { salt, choice }: Step) -> Verdict {
             let sum = unsafe { block_reduce_array(array.as_ptr(), size as usize, Sum) };
             (true, sum == small * size)
         }
-        Some(1) => {
-            let sum = block_reduce_to_first(small as f32, Sum);
-            (true, sum == (rank == 0).then_some((small * size) as f32))
-        }
         Some(_) => (
             false,
             warp_reduce_max(small + rank) == small + (rank | 31).min(size - 1),
@@ -141,7 +136,7 @@ unsafe fn run_steps(
     unsafe { *counts.add(thread::global_rank() as usize) = [reductions, wrong] };
 }
 
-/// One copy serves every kernel that has handles.
+/// One copy serves every kernel.
 #[inline(never)]
 fn outlined_plain_step(salt: u32, choice: u32) -> Verdict {
     plain_step(Step { salt, choice })
@@ -152,22 +147,22 @@ macro_rules! handle_kernels {
         /// Mixes a handle that has its own scratch, fresh handles and plain calls.
         fn $name(seed: u32, steps: u32, counts: *mut [u32; 2]) {
             let lasting = Block::<$size>::new().with_scratch(scratch());
-            run_steps(seed, steps, counts, |step| match step.choice >> 30 {
+            run_steps(seed, steps, counts, inlined!(|step: Step| match step.choice >> 30 {
                 0 => outlined_plain_step(step.salt, step.choice),
                 1 => handle_step(&Block::<$size>::new(), step),
                 _ => handle_step(&lasting, step),
-            });
+            }));
         }
     )*}};
 }
 
 handle_kernels! {
-    handles_of_96: 96;
-    handles_of_1000: 1000;
+    scratch_handles_of_96: 96;
+    scratch_handles_of_1000: 1000;
 }
 
 kernels! {
     fn plain_calls(seed: u32, steps: u32, counts: *mut [u32; 2]) {
-        run_steps(seed, steps, counts, plain_step);
+        run_steps(seed, steps, counts, |step| outlined_plain_step(step.salt, step.choice));
     }
 }

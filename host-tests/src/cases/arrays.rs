@@ -18,72 +18,28 @@ use crate::sweep::{Scope, column};
 
 pub fn add(table: &mut Table) {
     macro_rules! add_arrays {
-        ($name:ident, $sample:expr, $check:expr) => {
-            pastey::paste! {
-                for (kernel, scope) in [(k::[<block_ $name>], Scope::Block), (k::[<warp_ $name>], Scope::Lanes(32))] {
-                    table.add(kernel, move |run, kernel| Staging { run, kernel, scope }.sweep($sample, $check));
-                }
+        ($($name:ident: $sample:expr => $check:expr;)*) => {pastey::paste! {$(
+            for (kernel, scope) in [(k::[<block_ $name>], Scope::Block), (k::[<warp_ $name>], Scope::Lanes(32))] {
+                table.add(kernel, move |run, kernel| Staging { run, kernel, scope }.sweep($sample, $check));
             }
-        };
+        )*}};
     }
-    add_arrays!(sum_f32, terms, expect_sum);
-    add_arrays!(tile_sum_f32, terms, expect_sum);
-    add_arrays!(sum_u64, noise, |array, got| check_fold(
-        array,
-        got,
-        0,
-        u64::wrapping_add
-    ));
-    add_arrays!(sum_u8_as_u32, noise, |array, got| check_fold(
-        &column(array, u32::from),
-        got,
-        0,
-        u32::wrapping_add
-    ));
-    add_arrays!(commutative_xor_u32, noise, |array, got| check_fold(
-        array,
-        got,
-        0,
-        |a, b| a ^ b
-    ));
-    add_arrays!(matrix_product, matrices, |array, got| check_fold(
-        array,
-        got,
-        UNIT_MATRIX,
-        multiply
-    ));
-    add_arrays!(wide_min_i16, contenders, |array, got| check_optional(
-        array,
-        got,
-        i16::min
-    ));
-    add_arrays!(adjacent_ranges, intervals, |array, got| check_optional(
-        array,
-        got,
-        join_adjacent
-    ));
-    add_arrays!(loudest, readings, |array, got| check_optional(
-        array, got, louder
-    ));
-    add_arrays!(merge, noise, |array, got| check_optional(
-        array,
-        got,
-        Record128::merge
-    ));
-    add_arrays!(maximum_f32, contenders, |array, got| {
-        expect_extreme(MAXIMUM, &[&[f32::NEG_INFINITY], array].concat(), got)
-    });
-    // One thread may merge the whole array in turn.
-    add_arrays!(wide_moments_f32, measurements, |array, got| expect_moments(
-        array,
-        array.len(),
-        got
-    ));
-    add_arrays!(wide_softmax_f32, logits, |array, got| expect_softmax(
-        array,
-        array.len(),
-        got
-    ));
+    add_arrays! {
+        sum_f32: terms => expect_sum;
+        tile_sum_f32: terms => expect_sum;
+        sum_u64: noise => |array, got| check_fold(array, got, 0, u64::wrapping_add);
+        sum_u8_as_u32: noise => |array, got| check_fold(&column(array, u32::from), got, 0, u32::wrapping_add);
+        commutative_xor_u32: noise => |array, got| check_fold(array, got, 0, |a, b| a ^ b);
+        matrix_product: matrices => |array, got| check_fold(array, got, UNIT_MATRIX, multiply);
+        wide_min_i16: contenders => |array, got| check_optional(array, got, i16::min);
+        adjacent_ranges: intervals => |array, got| check_optional(array, got, join_adjacent);
+        loudest: readings => |array, got| check_optional(array, got, louder);
+        merge: noise => |array, got| check_optional(array, got, Record128::merge);
+        maximum_f32: contenders => |array, got| expect_extreme(MAXIMUM, &[&[f32::NEG_INFINITY], array].concat(), got);
+        // One thread may merge the whole array in turn.
+        wide_moments_f32: measurements => |array, got| expect_moments(array, array.len(), got);
+        wide_softmax_f32: logits => |array, got| expect_softmax(array, array.len(), got);
+    }
 
     table.add_named(
         "block_sum_u64_in_every_size",
@@ -111,8 +67,7 @@ pub fn add(table: &mut Table) {
             );
             expect_all(&results.download(), 2 * len as u64);
         })
-        .gpu_only("too large for the simulator")
-        .unsanitized("too large for the sanitizers");
+        .huge();
 }
 
 fn check_fold<T: Pod + Debug>(array: &[T], got: T, identity: T, combine: fn(T, T) -> T) {

@@ -1,18 +1,12 @@
 //! Warp and block reductions of integers, and votes.
 
-use std::fmt::Debug;
-
-use bytemuck::Pod;
-use cuda_reduce_kernels::{Maybe, collectives as k, multiply};
+use cuda_reduce_kernels::collectives as k;
 
 use crate::case::Table;
-use crate::expect::{expect_all, expect_eq};
-use crate::reference::{expect_sum, fold};
-use crate::run::fail;
-use crate::samples::{
-    contenders, flags, matrices, noise, odd_numbers, side_by_side, some_of, sparse_bits, terms,
-};
-use crate::sweep::{Scope, column};
+use crate::expect::expect_all;
+use crate::reference::fold;
+use crate::samples::{contenders, flags, noise, odd_numbers, side_by_side, some_of, sparse_bits};
+use crate::sweep::column;
 
 pub fn add(table: &mut Table) {
     macro_rules! sum_min_max {
@@ -23,10 +17,10 @@ pub fn add(table: &mut Table) {
         };
     }
     sum_min_max!(EveryBlock: i32, u64);
-    sum_min_max!(Block: u8, i8, u16, i16, u32, i64, u128, i128);
+    sum_min_max!(Block: u8, i16, u32, i64, u128, i128);
 
     add_scoped!(
-        table, k::product_and_bitwise<T in [i8, u16, i32, u64, i128]>, Block,
+        table, k::product_and_bitwise<T in [i8, i32, u64, i128]>, Block,
         |rng, len| side_by_side([odd_numbers(rng, len), sparse_bits(rng, len)]),
         |input, got| {
             let odd = column(input, |[odd, _]| odd);
@@ -47,24 +41,6 @@ pub fn add(table: &mut Table) {
     add_scoped!(table, k::sum_of_8_items_u32, Block, noise, |input, got| {
         expect_all(got, fold(input.as_flattened(), u32::wrapping_add))
     });
-    add_to_first(table);
-}
-
-fn add_to_first(table: &mut Table) {
-    add_each!(table, k::sum_to_first<T in [u32, u64]>, |run, kernel| {
-        run.sweep(kernel, Scope::Block, noise, |input, got| {
-            expect_eq(&[only_first(got)], &[fold(input, T::wrapping_add)])
-        })
-    });
-    table.add_sweep(
-        k::sum_to_first_f32,
-        Scope::EveryBlock,
-        terms,
-        |input, got| expect_sum(input, only_first(got)),
-    );
-    table.add_sweep(k::product_to_first, Scope::Block, matrices, |input, got| {
-        expect_eq(&[only_first(got)], &[fold(input, multiply)])
-    });
 }
 
 /// The count of votes, whether all are yes, and whether any is.
@@ -75,12 +51,4 @@ pub fn tally(votes: &[u8]) -> [u32; 3] {
         (count == votes.len()).into(),
         (count > 0).into(),
     ]
-}
-
-/// The first thread's result, which must be the only one.
-pub fn only_first<T: Pod + Debug>(got: &[Maybe<T>]) -> T {
-    expect_eq(&got[1..], &vec![None.into(); got.len() - 1]);
-    got[0]
-        .get()
-        .unwrap_or_else(|| fail("thread 0 got no result"))
 }

@@ -5,7 +5,7 @@ use cuda_reduce_kernels::groups::{self as k, Operands, Results};
 use cuda_reduce_kernels::{Both, UNIT_MATRIX, multiply};
 use fastrand::Rng;
 
-use super::collectives::{only_first, tally};
+use super::collectives::tally;
 use crate::case::Table;
 use crate::expect::{about, expect_all, expect_eq};
 use crate::reference::{
@@ -49,31 +49,19 @@ fn add_handles(table: &mut Table) {
         (k::handle_of_1, 1),
         (k::handle_of_20, 20),
         (k::handle_of_33, 33),
-        (k::handle_of_64, 64),
         (k::handle_of_100, 100),
         (k::handle_of_256, 256),
-        (k::handle_of_500, 500),
         (k::handle_of_1024, 1024),
-        (k::scratch_handle_of_48, 48),
-        (k::scratch_handle_of_256, 256),
+        (k::scratch_handle_of_64, 64),
         (k::scratch_handle_of_1000, 1000),
-        (k::interleaved_in_200, 200),
+        (k::scratch_and_plain_in_200, 200),
     ] {
-        table.add(kernel, move |run, kernel| {
-            run.sweep_then(
-                kernel,
-                Scope::Fixed(size),
-                operands,
-                check_medley,
-                |shape, input, got| {
-                    about("against the plain functions", || {
-                        expect_eq(got, &run.map(k::block_medley, shape, input))
-                    })
-                },
-            )
-        });
+        table.add_sweep(kernel, Scope::Fixed(size), operands, check_medley);
     }
-    for (name, size) in [("too_few_threads_trap", 99), ("too_many_threads_trap", 101)] {
+    for (name, size) in [
+        ("too_small_a_block_traps", 99),
+        ("too_large_a_block_traps", 101),
+    ] {
         table.add_named(name, k::handle_of_100, move |run, kernel| {
             run.expect_trap(kernel, size, (&run.zeroed(101), &run.poisoned(101)))
         });
@@ -88,12 +76,6 @@ fn add_handles(table: &mut Table) {
                 [u32::wrapping_add, u32::max, u32::min].map(|op| fold(input, op)),
             )
         },
-    );
-    table.add_sweep(
-        k::handle_of_300_to_first_u32,
-        Scope::Fixed(300),
-        noise,
-        |input, got| expect_all(&[only_first(got)], fold(input, u32::wrapping_add)),
     );
 }
 

@@ -47,9 +47,8 @@ pub fn add(table: &mut Table) {
             run.launch(kernel, 3, (tail, &output));
             expect_eq(&output.download(), &[2, 3, 1]);
         })
-        .gpu_only("too large for the simulator")
-        .unsanitized("too large for the sanitizers");
-    table.add_named("trap", k::panic_if, |run, kernel| {
+        .huge();
+    table.add_named("a_panic_traps", k::panic_if, |run, kernel| {
         run.expect_trap(kernel, 33, (1,))
     });
     table.add_named("missing_trap_fails", k::panic_if, |run, kernel| {

@@ -7,10 +7,12 @@ use half::f16;
 use crate::case::Table;
 use crate::expect::{expect_all, expect_close};
 use crate::reference::{
-    Floating, MAX, MAXIMUM, MIN, MINIMUM, Scalar, expect_arg, expect_extreme, expect_sum, fold,
+    Floating, MAX, MAXIMUM, MIN, MINIMUM, Scalar, TREE_DEPTH, expect_arg, expect_extreme,
+    expect_moments, expect_softmax, expect_sum, fold,
 };
 use crate::samples::{
-    candidates, contenders, intervals, noise, paired, side_by_side, sparse_bits, terms,
+    candidates, contenders, intervals, logits, measurements, noise, paired, side_by_side,
+    sparse_bits, terms,
 };
 use crate::sweep::{agreed, column};
 
@@ -34,6 +36,12 @@ pub fn add(table: &mut Table) {
         expect_extreme(MIN, input, min);
         expect_extreme(MAX, input, max);
         expect_extreme(MAX, &column(input, |x| x.copysign(T::MAX)), magnitude);
+    });
+    add_scoped!(table, k::moments_f64, Block, measurements, |input, got| {
+        expect_moments(input, TREE_DEPTH, agreed(got))
+    });
+    add_scoped!(table, k::softmax_f64, Block, logits, |input, got| {
+        expect_softmax(input, TREE_DEPTH, agreed(got))
     });
     add_sums(table);
     add_combinations(table);

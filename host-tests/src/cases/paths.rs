@@ -15,27 +15,21 @@ use crate::sweep::{Sample, agreed, column};
 
 pub fn add(table: &mut Table) {
     macro_rules! add_paths {
-        ($name:ident $(<$alias:ident in $types:tt>)?, $sample:expr, $check:expr) => {
+        ($($name:ident: $sample:expr => $check:expr;)*) => {$(
             add_scoped!(
-                table, k::$name $(<$alias in $types>)?, Block,
+                table, k::$name, Block,
                 |rng, len| inputs(rng, len, $sample),
                 |input, got| check_paths(input, got, $check)
-            )
-        };
+            );
+        )*};
     }
-    add_paths!(wide_moments<T in [f32, f64]>, measurements, |values, got| expect_moments(values, TREE_DEPTH, got));
-    add_paths!(wide_softmax<T in [f32, f64]>, logits, |values, got| expect_softmax(values, TREE_DEPTH, got));
-    add_paths!(wide_maximum_f32, contenders, |values, got| expect_extreme(
-        MAXIMUM, values, got
-    ));
-    add_paths!(matrix_product, matrices, |values, got| expect_all(
-        &[got],
-        fold(values, multiply)
-    ));
-    add_paths!(adjacent_ranges, intervals, |values, got| expect_all(
-        &[got],
-        fold(values, join_adjacent)
-    ));
+    add_paths! {
+        wide_moments_f32: measurements => |values, got| expect_moments(values, TREE_DEPTH, got);
+        wide_softmax_f32: logits => |values, got| expect_softmax(values, TREE_DEPTH, got);
+        wide_maximum_f32: contenders => |values, got| expect_extreme(MAXIMUM, values, got);
+        matrix_product: matrices => |values, got| expect_all(&[got], fold(values, multiply));
+        adjacent_ranges: intervals => |values, got| expect_all(&[got], fold(values, join_adjacent));
+    }
 }
 
 /// Deals out a sample of its own for each call.

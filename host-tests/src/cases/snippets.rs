@@ -6,8 +6,10 @@ use cuda_reduce_kernels::snippets::{self as k, LONGEST};
 use crate::buffer::poison;
 use crate::case::Table;
 use crate::device::Shape;
-use crate::expect::{expect_all, expect_close, expect_eq};
+use crate::expect::{expect_close, expect_eq};
+use crate::reference::expect_sum;
 use crate::run::Run;
+use crate::sweep::agreed;
 
 const WHY: &str = "the snippets are PTX";
 const ROUNDS: usize = 5;
@@ -136,10 +138,7 @@ fn inexact_sums_agree(run: &Run) {
             let output = run.poisoned(input.len());
             run.launch(kernel, shape, (&run.upload(&input), &output, input.len()));
             for (values, sums) in input.chunks(group).zip(output.download().chunks(group)) {
-                expect_all(sums, sums[0]);
-                // A value meets 5 roundings in its warp, and at most 32 among the partial sums.
-                let exact: f64 = values.iter().copied().map(f64::from).sum();
-                expect_close(sums[0], exact, 37.0 * f64::from(f32::EPSILON) * exact);
+                expect_sum(values, agreed(sums));
             }
         }
     }

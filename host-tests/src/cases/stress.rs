@@ -30,7 +30,10 @@ pub fn add(table: &mut Table) {
             );
         }
     });
-    for (kernel, size) in [(k::handles_of_96, 96), (k::handles_of_1000, 1000)] {
+    for (kernel, size) in [
+        (k::scratch_handles_of_96, 96),
+        (k::scratch_handles_of_1000, 1000),
+    ] {
         table.add(kernel, move |run, kernel| {
             count_reductions(run, kernel, Shape::from(size), brief_steps(run));
         });
@@ -45,8 +48,7 @@ pub fn add(table: &mut Table) {
             }
             println!("stress: {reductions} block reductions in {launches} launches, none wrong");
         })
-        .gpu_only("too long for the simulator")
-        .unsanitized("too long for the sanitizers");
+        .huge();
 }
 
 fn brief_steps(run: &Run) -> u32 {
@@ -56,8 +58,8 @@ fn brief_steps(run: &Run) -> u32 {
 /// Large blocks are slow, so they come up less often.
 fn random_job(rng: &mut Rng) -> (StressKernel, Dim3) {
     match rng.u32(..16) {
-        0 => (k::handles_of_1000, (10, 10, 10).into()),
-        1 | 2 => (k::handles_of_96, 96.into()),
+        0 => (k::scratch_handles_of_1000, (10, 10, 10).into()),
+        1 | 2 => (k::scratch_handles_of_96, 96.into()),
         3..=6 => (k::plain_calls, random_block(rng, 1024)),
         _ => (k::plain_calls, random_block(rng, 288)),
     }

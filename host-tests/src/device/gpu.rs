@@ -1,12 +1,12 @@
 //! A GPU as a device, through `cust`.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, ThreadId};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use cuda_reduce_suite::PtxBuild;
-use cust::context::Context;
+use cust::context::{Context, CurrentContext};
 use cust::error::CudaError;
 use cust::memory::{CopyDestination, DeviceBuffer};
 use cust::module::{Module, ModuleJitOption};
@@ -17,18 +17,21 @@ use super::{Call, Card, Device, Ending, Memory, POISON, PtxDir};
 /// What each of 1024 threads can have.
 const REGISTERS_IN_A_FULL_BLOCK: u32 = 64;
 
-/// A context on the calling thread, with the kernels of one build.
+/// A context with the kernels of one build. Threads may share it, and take turns to launch.
 pub struct Gpu {
     ptx: PtxDir,
     build: PtxBuild,
     jit_options: Vec<ModuleJitOption>,
-    modules: RefCell<HashMap<String, Rc<Module>>>,
+    modules: Mutex<HashMap<String, Arc<Module>>>,
+    turn: Mutex<()>,
+    /// The thread whose kernel trapped or faulted.
+    killer: OnceLock<ThreadId>,
     /// A blocking stream, so launches wait for the copies and fills on the default stream.
     stream: Stream,
     /// Keeps the driver's pool of small allocations mapped between launches.
     _anchor: DeviceBuffer<u8>,
     /// Last, so that it is dropped last.
-    _context: Context,
+    context: Context,
 }
 
 impl Gpu {
@@ -47,31 +50,45 @@ impl Gpu {
             ptx: ptx.clone(),
             build,
             jit_options,
-            modules: RefCell::default(),
+            modules: Mutex::default(),
+            turn: Mutex::default(),
+            killer: OnceLock::new(),
             stream: Stream::new(StreamFlags::DEFAULT, None)?,
             _anchor: DeviceBuffer::from_slice(&[0])?,
-            _context: context,
+            context,
         })
     }
 
+    /// A thread that did not open it must call this first.
+    pub fn bind_to_thread(&self) -> Result<()> {
+        Ok(CurrentContext::set_current(&self.context)?)
+    }
+
     /// Loads a module at its first use.
-    pub fn module(&self, name: &str) -> Result<Rc<Module>> {
-        if let Some(module) = self.modules.borrow().get(name) {
+    pub fn module(&self, name: &str) -> Result<Arc<Module>> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(module) = modules.get(name) {
             return Ok(module.clone());
         }
-        let file = self.ptx.file(self.build, name);
-        let loading = || format!("loading {}", file.display());
-        let ptx = std::fs::read_to_string(&file).with_context(loading)?;
-        let module = Rc::new(Module::from_ptx(ptx, &self.jit_options).with_context(loading)?);
-        self.modules
-            .borrow_mut()
-            .insert(name.into(), module.clone());
+        let loading = || format!("loading {}", self.ptx.file(self.build, name).display());
+        let ptx = self.ptx.read(self.build, name).with_context(loading)?;
+        let module = Arc::new(Module::from_ptx(ptx, &self.jit_options).with_context(loading)?);
+        modules.insert(name.into(), module.clone());
         Ok(module)
     }
 
     /// After a trap or a fault, every call in the process fails.
     pub fn is_usable(&self) -> bool {
-        self.stream.synchronize().is_ok()
+        self.killer.get().is_none()
+    }
+
+    /// Whether a failure on this thread may be the fault of another thread's kernel.
+    pub fn was_killed_by_another(&self) -> bool {
+        // A copy can fail before the launch that killed the context has returned.
+        let _turn = self.take_turn();
+        self.killer
+            .get()
+            .is_some_and(|&killer| killer != thread::current().id())
     }
 }
 
@@ -89,7 +106,12 @@ impl Device for Gpu {
         self.module(module).map(drop)
     }
 
+    fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
+        Some(self.turn.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     fn launch(&self, call: &Call) -> Result<Ending> {
+        ensure!(self.is_usable(), "an earlier kernel killed the context");
         let module = self.module(call.module)?;
         let function = module
             .get_function(call.name)
@@ -101,7 +123,12 @@ impl Device for Gpu {
             self.stream
                 .launch(&function, grid, block, shared, call.params)
         };
-        match launched.and_then(|()| self.stream.synchronize()) {
+        let finished = launched.and_then(|()| self.stream.synchronize());
+        // A launch that was refused leaves the context alive.
+        if finished.is_err() && self.stream.synchronize().is_err() {
+            self.killer.get_or_init(|| thread::current().id());
+        }
+        match finished {
             Ok(()) => Ok(Ending::Returned),
             // Which of the two a trap gives depends on the chip.
             Err(error @ (CudaError::LaunchFailed | CudaError::IllegalInstruction)) => {

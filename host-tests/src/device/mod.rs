@@ -5,10 +5,11 @@ mod shape;
 mod simulator;
 
 use std::ffi::c_void;
+use std::sync::MutexGuard;
 
 use anyhow::Result;
 
-pub use cuda_reduce_suite::card::{Card, PtxDir};
+pub use cuda_reduce_suite::{PtxDir, card::Card};
 pub use gpu::Gpu;
 pub use shape::Shape;
 pub use simulator::Simulator;
@@ -29,6 +30,11 @@ pub trait Device {
     /// Whether memory can still be read after a trap.
     fn survives_a_trap(&self) -> bool {
         false
+    }
+
+    /// Keeps other cases from launching, so that a trap or a hang is blamed on the right kernel.
+    fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
+        None
     }
 
     /// Runs a kernel and waits for it.

@@ -35,6 +35,15 @@ pub fn expect_sum<T: Floating>(terms: &[impl Floating], got: T) {
     });
 }
 
+/// One rounding of the result, and a plain sum of errors that are themselves as in a plain sum.
+pub fn expect_compensated_sum<T: Floating>(terms: &[T], got: T) {
+    let terms = || terms.iter().map(|&term| term.into());
+    let (sum, magnitude) = (precise_sum(terms()), terms().map(f64::abs).sum::<f64>());
+    let ulp = 2.0 * T::ROUNDOFF;
+    let bound = ulp * sum.abs() + (terms().len() as f64 * ulp).powi(2) * magnitude;
+    about("the compensated sum", || expect_close(got, sum, bound));
+}
+
 /// Each factor costs one rounding here and one in the kernel, if nothing overflows or underflows.
 pub fn expect_product<T: Floating>(factors: &[T], got: T) {
     let product: f64 = factors.iter().map(|&factor| factor.into()).product();

@@ -5,8 +5,8 @@ mod order;
 mod scalar;
 mod statistics;
 
-pub use arithmetic::{expect_complex_product, expect_product, expect_sum};
-pub use order::{MAX, MAXIMUM, MIN, MINIMUM, expect_arg, expect_extreme};
+pub use arithmetic::{expect_compensated_sum, expect_complex_product, expect_product, expect_sum};
+pub use order::{MAX, MAXIMUM, MIN, MINIMUM, Rule, expect_arg, expect_extreme};
 pub use scalar::{Floating, Scalar};
 pub use statistics::{TREE_DEPTH, expect_moments, expect_softmax};
 

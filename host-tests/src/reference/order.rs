@@ -42,6 +42,20 @@ impl Rule {
     pub fn pick<T: Scalar>(self, a: T, b: T) -> T {
         if self.rank(a, b).is_le() { a } else { b }
     }
+
+    /// Where the first of the winners is.
+    pub fn position<T: Scalar>(self, values: &[T]) -> Option<usize> {
+        (0..values.len()).min_by(|&a, &b| self.rank(values[a], values[b]))
+    }
+
+    /// The float that loses to every other.
+    pub fn identity(self) -> f32 {
+        match (self.nan_wins, self.largest) {
+            (false, _) => f32::NAN,
+            (true, true) => f32::NEG_INFINITY,
+            (true, false) => f32::INFINITY,
+        }
+    }
 }
 
 /// `got` has the winner's bits, except that any NaN stands for any other.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 use cuda_reduce_suite::{Outcome, PtxBuild, SANITIZER_TOOLS, TestOptions};
@@ -13,6 +14,7 @@ use crate::device::Card;
 use cuda_reduce_suite::watchdog::HUNG;
 
 pub const AFTER_A_HANG: &str = "an earlier kernel hung";
+const TRAP_QUEUES: usize = 5;
 
 /// One PTX file and its cases.
 pub struct GpuModule<'a> {
@@ -27,6 +29,7 @@ impl<'a> GpuModule<'a> {
         let selects = |name: &str| options.selects(&format!("{kind}/{}/{name}", self.build));
         let cases = self.cases.iter().copied();
         cases
+            .filter(|case| self.build.optimized || !case.is_optimized_only)
             .filter(|case| selects(self.name) || selects(&case.name))
             .collect()
     }
@@ -97,33 +100,41 @@ impl Runner {
         });
     }
 
-    /// Runs one worker at a time, so that a hang names the right kernel. Returns whether one hung.
+    /// Returns whether a kernel hung.
     pub(super) fn run_on_gpu(&self, modules: &[GpuModule]) -> Result<bool> {
+        let hung = AtomicBool::new(false);
+        for same_build in modules.chunk_by(|a, b| a.build == b.build) {
+            let cases = same_build
+                .iter()
+                .flat_map(|module| module.selected("gpu", &self.options));
+            let (traps, others): (Vec<_>, Vec<_>) = cases.partition(|case| case.traps());
+            // Each trap costs a new context, which is slow to make, so they run beside the rest.
+            let traps = traps.chunks(traps.len().div_ceil(TRAP_QUEUES).max(1));
+            let queues = Vec::from_iter([&others[..]].into_iter().chain(traps));
+            queues
+                .par_iter()
+                .try_for_each(|queue| self.run_queue(same_build[0].build, queue, &hung))?;
+        }
+        Ok(hung.into_inner())
+    }
+
+    fn run_queue(&self, build: PtxBuild, cases: &[&Case], hung: &AtomicBool) -> Result<()> {
         let options = TestOptions {
             sanitize: false,
             ..self.options.clone()
         };
-        let mut hung = false;
-        for same_build in modules.chunk_by(|a, b| a.build == b.build) {
-            let build = same_build[0].build;
-            let cases = same_build
-                .iter()
-                .flat_map(|module| module.selected("gpu", &options));
-            let cases: Vec<_> = cases.collect();
-            let record =
-                |case: &Case, outcome| self.record(&format!("gpu/{build}/{}", case.name), outcome);
-
-            let mut rest = &cases[..];
-            // A trap or a fault ends a worker, and the next one takes over.
-            while !rest.is_empty() && !hung {
-                let command = Command::new(worker::program());
-                let status = worker::run(command, &self.ptx, build, &options, &mut rest, record)?;
-                hung = status.code() == Some(HUNG);
-            }
-            for case in rest {
-                record(case, Outcome::Skipped(AFTER_A_HANG.into()));
-            }
+        let record =
+            |case: &Case, outcome| self.record(&format!("gpu/{build}/{}", case.name), outcome);
+        let mut rest = cases.to_vec();
+        // A trap or a fault ends a worker, and the next one takes over.
+        while !rest.is_empty() && !hung.load(Relaxed) {
+            let command = Command::new(worker::program());
+            let status = worker::run(command, &self.ptx, build, &options, &mut rest, record)?;
+            hung.fetch_or(status.code() == Some(HUNG), Relaxed);
         }
-        Ok(hung)
+        for case in rest {
+            record(case, Outcome::Skipped(AFTER_A_HANG.into()));
+        }
+        Ok(())
     }
 }

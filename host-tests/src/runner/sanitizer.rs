@@ -23,16 +23,19 @@ impl Runner {
         jobs.par_bridge().try_for_each(|(tool, module)| {
             let mut cases = module.selected(tool, &self.options);
             cases.retain(|case| {
-                if let Some(reason) = case.unsanitized {
+                if case.is_huge {
                     let name = format!("{tool}/{}/{}", module.build, case.name);
-                    self.record(&name, Outcome::Skipped(reason.into()));
+                    self.record(
+                        &name,
+                        Outcome::Skipped("too large for the sanitizers".into()),
+                    );
                 }
-                case.unsanitized.is_none()
+                !case.is_huge
             });
             if !cases.is_empty() {
                 let outcome = match hung {
                     true => Outcome::Skipped(AFTER_A_HANG.into()),
-                    false => self.sanitize(tool, module, &cases)?,
+                    false => self.sanitize(tool, module, cases)?,
                 };
                 self.record(&format!("{tool}/{}/{}", module.build, module.name), outcome);
             }
@@ -40,7 +43,7 @@ impl Runner {
         })
     }
 
-    fn sanitize(&self, tool: &str, module: &GpuModule, mut cases: &[&Case]) -> Result<Outcome> {
+    fn sanitize(&self, tool: &str, module: &GpuModule, mut cases: Vec<&Case>) -> Result<Outcome> {
         let folder = tempfile::tempdir()?;
         let log_file = folder.path().join("log");
         let mut command = Command::new("compute-sanitizer");

@@ -1,9 +1,9 @@
-//! Which GPU is there, and which PTX there is for it.
+//! Which GPU is there.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use crate::PtxBuild;
+pub use crate::PtxDir;
 use anyhow::{Context, Result, ensure};
 use cust::device::{Device, DeviceAttribute};
 use cust::sys::{CUresult, cuInit};
@@ -42,28 +42,5 @@ impl Card {
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} (sm_{})", self.name, self.arch)
-    }
-}
-
-/// A folder that holds `BUILD/MODULE.ptx`.
-#[derive(Clone)]
-pub struct PtxDir(pub PathBuf);
-
-impl PtxDir {
-    /// The builds in it, sorted.
-    pub fn builds(&self) -> Result<Vec<PtxBuild>> {
-        let entries = self
-            .0
-            .read_dir()
-            .with_context(|| format!("reading {}", self.0.display()))?;
-        let builds = entries.map(|entry| entry?.file_name().to_string_lossy().parse());
-        let mut builds = builds.collect::<Result<Vec<PtxBuild>>>()?;
-        builds.sort();
-        Ok(builds)
-    }
-
-    /// Where one module of one build is.
-    pub fn file(&self, build: PtxBuild, module: &str) -> PathBuf {
-        self.0.join(format!("{build}/{module}.ptx"))
     }
 }

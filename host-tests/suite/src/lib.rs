@@ -4,11 +4,13 @@
 pub mod card;
 mod options;
 mod ptx_build;
+mod ptx_dir;
 mod report;
 pub mod watchdog;
 
 pub use options::{BenchOptions, TestOptions};
 pub use ptx_build::{Backend, PtxBuild};
+pub use ptx_dir::{PtxDir, is_benchmark};
 pub use report::{Outcome, Report};
 
 /// The tools of compute-sanitizer. Each is also the first part of its tests' names.

@@ -17,7 +17,7 @@ pub struct TestOptions {
     /// Also run the light sweep under compute-sanitizer's four tools. Implies --gpu.
     #[arg(long)]
     pub sanitize: bool,
-    /// Sweep fewer block sizes.
+    /// Sweep fewer block sizes, row lengths and launch shapes.
     #[arg(long)]
     pub light: bool,
     /// Seeds the inputs and the simulator's thread orders.

@@ -11,6 +11,8 @@ use crate::shell;
 
 const SHARED_BYTES: u32 = 9 * 1024;
 const SHARED_BYTES_FOR_NARROW_VALUES: u32 = SHARED_BYTES / 2;
+/// What a kernel declares for a handle of its own.
+const HANDLE_SCRATCH_BYTES: u32 = 1024;
 const NARROW_TYPES: [&str; 9] = ["i8", "u8", "i16", "u16", "f16", "bf16", "i32", "u32", "f32"];
 
 /// What `ptxas --verbose` says of this PTX. It is slow, so the last answer is kept.
@@ -50,7 +52,7 @@ pub fn find_excess(log: &str, optimized: bool) -> Vec<String> {
                 problems.push(format!("{name}: {bytes} bytes of local memory ({local})"));
             }
         }
-        let (bytes, limit) = (bytes_of(line, "smem"), shared_limit(name, optimized));
+        let (bytes, limit) = (bytes_of(line, "smem"), shared_limit(name));
         if bytes > limit {
             problems.push(format!(
                 "{name}: {bytes} bytes of shared memory, over {limit}"
@@ -71,13 +73,12 @@ pub fn bytes_of(line: &str, what: &str) -> u32 {
 }
 
 /// A kernel's name says how much shared memory it may use: docs/harness.md has the table.
-fn shared_limit(kernel: &str, optimized: bool) -> u32 {
+fn shared_limit(kernel: &str) -> u32 {
     let words: Vec<_> = kernel.split('_').collect();
     match words[..] {
         _ if words.contains(&"tile") => u32::MAX,
         ["warp", ..] => 0,
-        // A debug build keeps the untaken paths for wider values, and so their scratch.
-        _ if !optimized => SHARED_BYTES,
+        _ if words.contains(&"scratch") => SHARED_BYTES + HANDLE_SCRATCH_BYTES,
         [.., last] if NARROW_TYPES.contains(&last) && !words.contains(&"wide") => {
             SHARED_BYTES_FOR_NARROW_VALUES
         }
@@ -105,6 +106,7 @@ mod tests {
             ("block_sum_f32", 4608),
             ("block_sum_f64", 9216),
             ("wide_argmax_f32", 9216),
+            ("scratch_handle_of_64", 10_240),
         ] {
             assert!(find_excess(&log(kernel, 0, limit), true).is_empty());
             assert!(find_excess(&log(kernel, 0, limit + 1), true)[0].starts_with(kernel));
@@ -116,12 +118,6 @@ mod tests {
     fn only_a_debug_build_may_use_local_memory() {
         assert!(find_excess(&log("sum", 8, 0), true)[0].contains("8 bytes of local"));
         assert!(find_excess(&log("sum", 8, 0), false).is_empty());
-    }
-
-    #[test]
-    fn a_debug_build_has_the_limit_for_wide_values() {
-        assert!(find_excess(&log("block_sum_f32", 0, 9216), false).is_empty());
-        assert_eq!(find_excess(&log("block_sum_f32", 0, 9217), false).len(), 1);
     }
 
     #[test]

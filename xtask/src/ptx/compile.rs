@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use cuda_reduce_suite::Backend;
+use cuda_reduce_suite::{Backend, PtxDir};
 use xshell::{Cmd, Shell, cmd};
 
 use super::{Unit, for_each, prune};
@@ -84,7 +84,7 @@ impl<'a> Compilers<'a> {
             ptx = prune::reachable(&ptx);
         }
         shell.write_file(unit.cached_ptx(), &ptx)?;
-        shell.write_file(ptx_dir.join(format!("{unit}.ptx")), &ptx)?;
+        PtxDir(ptx_dir.into()).write(unit.build, &unit.module, &ptx)?;
         Ok(ptx)
     }
 

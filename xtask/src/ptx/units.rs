@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cuda_reduce_suite::{Backend, PtxBuild};
+use cuda_reduce_suite::{Backend, PtxBuild, is_benchmark};
 use rayon::prelude::*;
 use serde::Deserialize;
 use xshell::cmd;
@@ -74,13 +74,10 @@ pub fn units(backends: &[Backend], archs: Option<&[u32]>) -> Result<Vec<Unit>> {
     let modules = Modules::read()?;
     let mut units = Vec::new();
     for &backend in backends {
-        let tested_archs: &[u32] = match backend {
-            Backend::Rustc => &[70, 75, 80, 90],
-            Backend::Nvvm => &[75, 90],
-        };
-        for &arch in archs.unwrap_or(tested_archs) {
-            for (names, optimized) in [(&modules.names, true), (&modules.unoptimized, false)] {
-                units.extend(names.iter().map(|module| Unit {
+        for (names, optimized) in [(&modules.names, true), (&modules.unoptimized, false)] {
+            for module in names {
+                let archs = archs.unwrap_or(tested_archs(backend, module, optimized));
+                units.extend(archs.iter().map(|&arch| Unit {
                     build: PtxBuild {
                         backend,
                         arch,
@@ -93,6 +90,15 @@ pub fn units(backends: &[Backend], archs: Option<&[u32]>) -> Result<Vec<Unit>> {
         }
     }
     Ok(units)
+}
+
+/// Benchmarks and debug builds are slow to assemble, and repeat the other modules' code.
+fn tested_archs(backend: Backend, module: &str, optimized: bool) -> &'static [u32] {
+    match backend {
+        _ if is_benchmark(module) => &[90],
+        Backend::Rustc if optimized => &[70, 75, 80, 90],
+        _ => &[75, 90],
+    }
 }
 
 /// Works on the units in parallel, but in turn on those that share one of Cargo's folders.

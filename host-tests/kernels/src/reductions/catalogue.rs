@@ -1,9 +1,10 @@
 //! Reductions that between them have every kind of input, size of value and kind of operator.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use cuda_reduce::*;
 
 use super::{Reduction, Sources, position_code};
+use crate::{Matrix, Reading, UNIT_MATRIX, louder, moments_array, multiply, softmax_array};
 
 macro_rules! reductions {
     ($(
@@ -43,24 +44,6 @@ macro_rules! reductions {
     )*};
 }
 
-/// A 2 x 2 matrix of wrapping integers, row by row.
-pub type Matrix = [u32; 4];
-
-/// The identity matrix.
-pub const UNIT_MATRIX: Matrix = [1, 0, 0, 1];
-
-/// The matrix product.
-#[inline(always)]
-pub fn multiply([a, b, c, d]: Matrix, [e, f, g, h]: Matrix) -> Matrix {
-    let dot = |w: u32, x, y: u32, z| w.wrapping_mul(x).wrapping_add(y.wrapping_mul(z));
-    [
-        dot(a, e, b, g),
-        dot(a, f, b, h),
-        dot(c, e, d, g),
-        dot(c, f, d, h),
-    ]
-}
-
 /// The map `a * x + b`. Unlike matrices, several fit in one load, so rows of them have tails.
 pub type Affine = [u16; 2];
 
@@ -68,26 +51,6 @@ pub type Affine = [u16; 2];
 #[inline(always)]
 pub fn compose([a, b]: Affine, [c, d]: Affine) -> Affine {
     [c.wrapping_mul(a), c.wrapping_mul(b).wrapping_add(d)]
-}
-
-/// A user's value whose size is no power of two.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[allow(missing_docs)]
-pub struct Sample {
-    pub id: u32,
-    pub time: u32,
-    pub level: i16,
-    pub channel: i16,
-}
-
-#[inline(always)]
-fn louder_or_left(left: Sample, right: Sample) -> Sample {
-    if right.level.unsigned_abs() > left.level.unsigned_abs() {
-        right
-    } else {
-        left
-    }
 }
 
 /// The bits of a float, the same for every NaN.
@@ -154,13 +117,13 @@ reductions! {
     Statistics {
         input: f32 => f32 = |from| from.values;
         operator: Moments<f32> = MeanVariance;
-        answer: [f32; 3] = |moments| [moments.count, moments.mean, moments.variance];
+        answer: [f32; 3] = |moments| moments_array(moments);
     }
-    /// The log-sum-exp.
+    /// The log-sum-exp, the maximum and a probability.
     Normaliser {
         input: f32 => f32 = |from| from.values;
         operator: Softmax<f32> = LogSumExp;
-        answer: f32 = |softmax| softmax.log_sum_exp();
+        answer: [f32; 3] = |softmax| softmax_array(softmax);
     }
     /// `Min`, `Max`, `Minimum`, `Maximum` and `AbsMax`.
     Extrema {
@@ -217,11 +180,11 @@ reductions! {
         operator: Option<Affine> = OrNone(compose);
         answer: Affine = |map| map.unwrap_or([0; 2]);
     }
-    /// The first sample of the greatest magnitude. Nothing gives zeros.
+    /// The first reading of the greatest magnitude. Nothing gives zeros.
     Loudest {
-        input: Sample => Sample = |from| from.values;
-        operator: Option<Sample> = OrNone(louder_or_left);
-        answer: Sample = |sample| sample.unwrap_or(Sample::zeroed());
+        input: Reading => Reading = |from| from.values;
+        operator: Option<Reading> = OrNone(louder);
+        answer: Reading = |reading| reading.unwrap_or(Reading::zeroed());
     }
     /// Not commutative.
     Matrices {

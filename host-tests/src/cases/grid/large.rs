@@ -6,32 +6,32 @@ use cuda_reduce_kernels::reductions::*;
 use super::check;
 use crate::buffer::Buffer;
 use crate::case::Table;
-use crate::cases::sequences::huge::{self, only_on_gpu};
+use crate::cases::sequences::huge;
 use crate::cases::sequences::{Layout, Order, Reducer, Reference, Subject, bare_job};
 use crate::device::Shape;
 use crate::expect::expect_eq;
 use crate::run::Run;
 
 pub fn add(table: &mut Table) {
-    only_on_gpu(
-        table.add_named("sum_past_4_gib", k::byte_sum, |run, kernel| {
+    table
+        .add_named("sum_past_4_gib", k::byte_sum, |run, kernel| {
             let len = huge::LEN - 3;
             let sum = reduce::<ByteSum>(run, kernel, &huge::bytes(run), len);
             expect_eq(&sum, &[huge::sum(0..len as u64)]);
-        }),
-    );
-    only_on_gpu(
-        table.add_named("argmin_past_4_gib", k::least_byte, |run, kernel| {
+        })
+        .huge();
+    table
+        .add_named("argmin_past_4_gib", k::least_byte, |run, kernel| {
             let (input, index) = (huge::bytes(run), (1 << 32) + 77);
             input.write(index, &[0, 0]);
             expect_eq(
                 &reduce::<LeastByte>(run, kernel, &input, huge::LEN),
                 &[[0, index as u64]],
             );
-        }),
-    );
-    only_on_gpu(
-        table.add_named("argmax_past_2_gib", k::peak_byte, |run, kernel| {
+        })
+        .huge();
+    table
+        .add_named("argmax_past_2_gib", k::peak_byte, |run, kernel| {
             // The second is the longest that a `u32` can number.
             for len in [(1 << 31) + 1, u32::MAX as usize] {
                 let input = run.zeroed(len);
@@ -41,10 +41,10 @@ pub fn add(table: &mut Table) {
                     &[[1, len as u32 - 1]],
                 );
             }
-        }),
-    );
-    only_on_gpu(
-        table.add_named("far_more_blocks_than_fit", k::affine_maps, |run, kernel| {
+        })
+        .huge();
+    table
+        .add_named("far_more_blocks_than_fit", k::affine_maps, |run, kernel| {
             // More than 2^24 threads, so not all of them read.
             check::<AffineMaps>(run, kernel, Shape::new(17_000, 1024), 1_000_003);
             check::<Places>(run, k::places, Shape::new((130, 131), 1000), 1_000_003);
@@ -55,8 +55,8 @@ pub fn add(table: &mut Table) {
                 shape,
                 shape.threads() as u64,
             );
-        }),
-    );
+        })
+        .huge();
 }
 
 fn reduce<R: Reference>(

@@ -57,9 +57,5 @@ fn per_thread<R: Reference>(run: &Run, kernel: Reducer<R>) {
 fn check<R: Reference>(run: &Run, kernel: Reducer<R>, shape: Shape, len: u64) {
     let subject = Subject::<R>::grid(kernel);
     let problem = subject.random_problem(run, 1, len);
-    subject.check(
-        run,
-        &problem,
-        subject.random_plan(run, &problem.layout, shape),
-    );
+    subject.check_in(run, &problem, shape);
 }

@@ -5,7 +5,7 @@ use cuda_reduce_kernels::reductions::*;
 
 use crate::case::Table;
 use crate::cases::plan::{Plan, expect_zeroed};
-use crate::cases::sequences::{Reducer, Reference, Subject, arbitrary_shapes, huge};
+use crate::cases::sequences::{Reducer, Reference, Subject, arbitrary_shapes};
 use crate::device::Shape;
 use crate::expect::{expect_all, expect_eq};
 use crate::run::Run;
@@ -15,7 +15,7 @@ pub fn add(table: &mut Table) {
         let sums = Subject::<Places>::grid(k::places).random_problem(run, 1, 5000);
         let products = Subject::<Matrices>::grid(k::matrices).random_problem(run, 1, 5000);
         let workspace = run.zeroed(8192);
-        for shape in arbitrary_shapes() {
+        for shape in run.thinned(arbitrary_shapes()) {
             let plan = Plan {
                 shape,
                 workspace_bytes: 8192,
@@ -28,11 +28,11 @@ pub fn add(table: &mut Table) {
     table.add_named("same_bits_every_launch", k::float_sum, |run, _| {
         repeat(run, 60_000, 20)
     });
-    huge::only_on_gpu(
-        table.add_named("same_bits_in_100000_launches", k::float_sum, |run, _| {
+    table
+        .add_named("same_bits_in_100000_launches", k::float_sum, |run, _| {
             repeat(run, 1 << 20, 100_000);
-        }),
-    );
+        })
+        .huge();
 
     table.add_named("small_workspace_traps", k::places, one_byte_short::<Places>);
     // An operator with no identity needs room for a flag too.

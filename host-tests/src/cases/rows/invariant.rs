@@ -27,7 +27,7 @@ pub fn add(table: &mut Table) {
         table.add(kernel, move |run, _| {
             for (rows, columns) in SIZES {
                 let all = subject.random_problem(run, rows, columns);
-                let expected = subject.check(run, &all, subject.suggested(&all.layout));
+                let expected = subject.check_suggested(run, &all);
                 same_bits_in_any_batch(run, subject, &all, &expected);
             }
         });
@@ -67,11 +67,7 @@ pub fn add(table: &mut Table) {
                     .into_iter()
                     .filter(|shape| !has_whole_warps(shape))
                 {
-                    subject.check(
-                        run,
-                        &problem,
-                        subject.random_plan(run, &problem.layout, shape),
-                    );
+                    subject.check_in(run, &problem, shape);
                 }
             }
         },
@@ -80,7 +76,7 @@ pub fn add(table: &mut Table) {
         let subject = row_major::<Generated>(kernel).invariant();
         for (rows, columns) in SIZES {
             let problem = subject.random_problem(run, rows, columns);
-            subject.check(run, &problem, subject.suggested(&problem.layout));
+            subject.check_suggested(run, &problem);
         }
     });
 }
@@ -105,7 +101,11 @@ fn same_bits_in_any_batch<U: Pod + Debug>(
         let batch = Problem::new(run, layout.clone(), values, [skew; 3]);
         let shapes = arbitrary_shapes().into_iter().filter(has_whole_warps);
         let plans = shapes.flat_map(|shape| subject.plans(&layout, shape));
-        for plan in plans.chain([subject.suggested(&layout)]) {
+        for plan in run
+            .thinned(plans)
+            .into_iter()
+            .chain([subject.suggested(&layout)])
+        {
             let results = subject.results(run, &batch, plan);
             expect_eq(&results, &expected[..results.len()]);
         }

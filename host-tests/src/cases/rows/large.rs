@@ -6,7 +6,7 @@ use cuda_reduce_kernels::rows as k;
 use super::row_major;
 use crate::case::Table;
 use crate::cases::sequences::Order::RowMajor;
-use crate::cases::sequences::huge::{self, only_on_gpu};
+use crate::cases::sequences::huge;
 use crate::cases::sequences::{Layout, Subject, bare_job};
 use crate::expect::{expect_all, expect_eq};
 use crate::run::Run;
@@ -16,16 +16,16 @@ pub fn add(table: &mut Table) {
         sum_ones(run, 1 << 14, 4);
         sum_ones(run, 2, 1 << 18);
     });
-    only_on_gpu(
-        table.add_named("ones_in_more_extreme_shapes", k::float_sum, |run, _| {
+    table
+        .add_named("ones_in_more_extreme_shapes", k::float_sum, |run, _| {
             sum_ones(run, 1 << 20, 4);
             sum_ones(run, 2, 1 << 24);
             // More rows than the largest suggested launch has threads.
             sum_ones(run, (1 << 23) + 1, 3);
-        }),
-    );
-    only_on_gpu(
-        table.add_named("rows_past_4_gib", k::byte_sum, |run, kernel| {
+        })
+        .huge();
+    table
+        .add_named("rows_past_4_gib", k::byte_sum, |run, kernel| {
             let input = huge::bytes(run);
             for columns in [huge::LEN as u64 - 3, (1 << 31) + 7, 4097] {
                 let layout = Layout::dense(RowMajor, huge::LEN as u64 / columns, columns);
@@ -34,10 +34,10 @@ pub fn add(table: &mut Table) {
                 let sum = |row| huge::sum(row * columns..(row + 1) * columns);
                 expect_eq(&sums, &Vec::from_iter((0..layout.rows).map(sum)));
             }
-        }),
-    );
-    only_on_gpu(
-        table.add_named("mapped_rows_past_4_gib", k::map_bytes, |run, kernel| {
+        })
+        .huge();
+    table
+        .add_named("mapped_rows_past_4_gib", k::map_bytes, |run, kernel| {
             let (input, columns) = (huge::bytes(run), 4096);
             let layout = Layout::dense(RowMajor, huge::LEN as u64 / columns, columns);
             let plan = Subject::<ByteSum, _>::map(kernel, RowMajor).suggested(&layout);
@@ -56,8 +56,8 @@ pub fn add(table: &mut Table) {
                     &Vec::from_iter(stamps),
                 );
             }
-        }),
-    );
+        })
+        .huge();
 }
 
 fn sum_ones(run: &Run, rows: u64, columns: u64) {

@@ -92,20 +92,12 @@ pub fn add(table: &mut Table) {
 }
 
 fn check<R: Reference>(run: &Run, subject: Subject<R>, layout: Layout) {
-    let problem = Problem::random(run, layout);
-    subject.check(run, &problem, subject.suggested(&problem.layout));
-    for shape in arbitrary_shapes() {
-        subject.check(
-            run,
-            &problem,
-            subject.random_plan(run, &problem.layout, shape),
-        );
-    }
+    subject.check_in_any_launch(run, &Problem::random(run, layout));
 }
 
 fn in_place<R: Reference<Item: Pod, Value: Debug>>(run: &Run, subject: Subject<R, R::Value>) {
     for (rows, chunks) in [(50, 1), (9, 70), (3, 1500)] {
-        for shape in arbitrary_shapes() {
+        for shape in run.thinned(arbitrary_shapes()) {
             let problem = subject.random_problem(run, rows, (chunks + 1) * chunk::<R>() - 1);
             let job = Job {
                 output: problem.input.address(),

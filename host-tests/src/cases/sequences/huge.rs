@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::buffer::Buffer;
-use crate::case::Case;
 use crate::run::Run;
 
 pub const LEN: usize = (1 << 32) + (1 << 13);
@@ -24,10 +23,4 @@ pub fn sum(indices: Range<u64>) -> u64 {
     let triangle = |n: u64| n * (n + 1) / 2;
     let before = |end: u64| end / PERIOD * triangle(PERIOD) + triangle(end % PERIOD);
     before(indices.end) - before(indices.start)
-}
-
-/// Keeps a large case to the plain GPU runs.
-pub fn only_on_gpu(case: &mut Case) {
-    case.gpu_only("too large for the simulator")
-        .unsanitized("too large for the sanitizers");
 }

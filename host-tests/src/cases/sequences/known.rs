@@ -1,6 +1,7 @@
 //! Inputs that broke other libraries, as a row or a whole array, in every kind of launch.
 
 use bytemuck::Zeroable;
+use cuda_reduce_kernels::Reading;
 use cuda_reduce_kernels::reductions::*;
 
 use super::{Layout, Order, Problem, Reference, Subject, arbitrary_shapes};
@@ -18,7 +19,7 @@ fn answers<R: Reference>(run: &Run, subject: Subject<R>, values: &[R::Value]) ->
     let problem = Problem::new(run, layout.clone(), values.to_vec(), [0; 3]);
     let mut shapes = vec![Shape::new(1, 256), Shape::new(7, 33)];
     if values.len() < 100_000 {
-        shapes.extend(arbitrary_shapes());
+        shapes.extend(run.thinned(arbitrary_shapes()));
     }
     let plans = shapes
         .into_iter()
@@ -71,20 +72,19 @@ pub fn extrema(table: &mut Table, subject: Subject<Extrema>) {
 
 pub fn loudest(table: &mut Table, subject: Subject<Loudest>) {
     table.add_named("loudest_keeps_the_first", subject.kernel, move |run, _| {
-        let sample = |id, level| Sample {
-            id,
-            time: 7,
+        let reading = |index, level| Reading {
+            index,
             level,
-            channel: 1,
+            tags: [1, 2, 3],
         };
-        let lowest = Vec::from_iter((0..32).map(|id| sample(id, i16::MIN)));
+        let lowest = Vec::from_iter((0..32).map(|id| reading(id, i16::MIN)));
         expect_all(&answers(run, subject, &lowest), lowest[0]);
-        let sparse = (0..1_000_000).map(|id| sample(id, matches!(id, 1 | 163_840).into()));
+        let sparse = (0..1_000_000).map(|id| reading(id, matches!(id, 1 | 163_840).into()));
         expect_all(
             &answers(run, subject, &Vec::from_iter(sparse)),
-            sample(1, 1),
+            reading(1, 1),
         );
-        expect_all(&answers(run, subject, &[]), Sample::zeroed());
+        expect_all(&answers(run, subject, &[]), Reading::zeroed());
     });
 }
 
@@ -122,7 +122,7 @@ pub fn normaliser(table: &mut Table, subject: Subject<Normaliser>) {
                 ([-INF, -INF], f64::NEG_INFINITY),
             ];
             for (values, expected) in cases {
-                for answer in answers(run, subject, &values) {
+                for [answer, ..] in answers(run, subject, &values) {
                     // `ln` is within 2^-21 here, and the rest is one rounding.
                     expect_close(answer, expected, 2_f64.powi(-20));
                 }

@@ -10,7 +10,7 @@ use cuda_reduce_kernels::Kernel;
 use cuda_reduce_kernels::reductions::{Job, NO_GAPS, Reduction, stamp};
 
 use super::Layout;
-use super::reference::{Expectation, Reference};
+use super::expectations::{Expectation, Reference};
 use crate::buffer::{Buffer, poison};
 use crate::cases::plan::Plan;
 use crate::expect::expect_eq;

@@ -5,12 +5,12 @@ use std::fmt::Debug;
 use bytemuck::Pod;
 use cuda_reduce::LaunchShape;
 use cuda_reduce_kernels::reductions::Reduction;
-use cuda_reduce_suite::Outcome;
 
 use super::{JobKernel, Layout, Order, Problem, Reducer, Reference};
 use crate::cases::plan::{Plan, shape_of};
 use crate::device::Shape;
-use crate::run::{Run, fail};
+use crate::expect::about;
+use crate::run::Run;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Function {
@@ -139,18 +139,31 @@ impl<R: Reference, U: Pod> Subject<R, U> {
 
     /// What the kernel writes, which matches the reference.
     pub fn check(self, run: &Run, problem: &Problem<R>, plan: Plan) -> Vec<U> {
-        let mut results = Vec::new();
-        let outcome = run.attempt(|| {
-            results = self.results(run, problem, plan);
-            (self.verify)(problem, &results);
-        });
-        if let Outcome::Failed(message) = outcome {
-            let (layout, skews, bytes) = (&problem.layout, problem.skews, plan.workspace_bytes);
-            fail(format!(
-                "{layout}, skews {skews:?}, {bytes} bytes of workspace\n{message}"
-            ));
+        let (layout, skews, bytes) = (&problem.layout, problem.skews, plan.workspace_bytes);
+        about(
+            format_args!("{layout}, skews {skews:?}, {bytes} bytes of workspace"),
+            || {
+                let results = self.results(run, problem, plan);
+                (self.verify)(problem, &results);
+                results
+            },
+        )
+    }
+
+    pub fn check_suggested(self, run: &Run, problem: &Problem<R>) -> Vec<U> {
+        self.check(run, problem, self.suggested(&problem.layout))
+    }
+
+    /// With one of the workspaces that the shape allows.
+    pub fn check_in(self, run: &Run, problem: &Problem<R>, shape: Shape) {
+        self.check(run, problem, self.random_plan(run, &problem.layout, shape));
+    }
+
+    pub fn check_in_any_launch(self, run: &Run, problem: &Problem<R>) {
+        self.check_suggested(run, problem);
+        for shape in run.thinned(arbitrary_shapes()) {
+            self.check_in(run, problem, shape);
         }
-        results
     }
 }
 

@@ -53,16 +53,12 @@ fn edges(chunk: u64) -> BTreeSet<u64> {
 /// Each edge in the suggested launch, and in an arbitrary one.
 fn lengths<R: Reference, U: Pod>(run: &Run, subject: Subject<R, U>) {
     let (chunk, mut rng) = (chunk::<R>(), run.rng());
-    for columns in edges(chunk) {
+    for columns in run.thinned(edges(chunk)) {
         let most_rows = (4096 * chunk / (columns + 1)).clamp(2, 70);
         let problem = subject.random_problem(run, rng.u64(1..=most_rows), columns);
-        subject.check(run, &problem, subject.suggested(&problem.layout));
+        subject.check_suggested(run, &problem);
         let shape = rng.choice(arbitrary_shapes()).expect("there are shapes");
-        subject.check(
-            run,
-            &problem,
-            subject.random_plan(run, &problem.layout, shape),
-        );
+        subject.check_in(run, &problem, shape);
     }
 }
 
@@ -78,18 +74,11 @@ fn launches<R: Reference, U: Pod>(run: &Run, subject: Subject<R, U>) {
     ];
     for (rows, columns) in sizes {
         let problem = subject.random_problem(run, rows, columns);
-        subject.check(run, &problem, subject.suggested(&problem.layout));
-        for shape in arbitrary_shapes() {
-            subject.check(
-                run,
-                &problem,
-                subject.random_plan(run, &problem.layout, shape),
-            );
-        }
+        subject.check_in_any_launch(run, &problem);
     }
     // Only a few long rows have a use for the workspace.
     let problem = subject.random_problem(run, 3, LONG / 2 * chunk + 3);
-    for shape in arbitrary_shapes() {
+    for shape in run.thinned(arbitrary_shapes()) {
         for plan in subject.plans(&problem.layout, shape) {
             subject.check(run, &problem, plan);
         }
@@ -103,7 +92,8 @@ fn alignments<R: Reference, U: Pod + Debug>(run: &Run, subject: Subject<R, U>) {
         let plan = subject.suggested(&first.layout);
         let expected = subject.check(run, &first, plan);
         let values_skewed = (0..16 / align_of::<R::Value>()).map(|skew| [skew, 0, 0]);
-        for skews in values_skewed.chain([[0, 1, 1], [0, 2, 2], [0, 4, 4], [1, 1, 1]]) {
+        let others_skewed = [[0, 1, 1], [0, 2, 2], [0, 4, 4], [1, 1, 1]];
+        for skews in run.thinned(values_skewed.chain(others_skewed)) {
             let moved = Problem::new(run, first.layout.clone(), first.values.clone(), skews);
             expect_eq(&subject.results(run, &moved, plan), &expected);
         }

@@ -1,18 +1,23 @@
-//! Random values and a sequential reference for each reduction.
+//! Random values, and what to expect of them, for each reduction of the catalogue.
 
 use std::cmp::Reverse;
 use std::fmt::Debug;
 
-use bytemuck::{Pod, Zeroable, bytes_of, pod_collect_to_vec};
+use bytemuck::{Pod, Zeroable};
 use cuda_reduce::Position;
 use cuda_reduce_kernels::reductions::*;
+use cuda_reduce_kernels::{Reading, UNIT_MATRIX, multiply};
 use fastrand::Rng;
 
-use crate::expect::{expect_close, expect_eq};
+use crate::expect::expect_eq;
+use crate::reference::{
+    MAX, MAXIMUM, MIN, MINIMUM, Rule, expect_compensated_sum, expect_moments, expect_softmax,
+    expect_sum,
+};
+use crate::samples::invertible;
+use crate::sweep::column;
 
 use Expectation::{Bits, Near};
-
-const ULP: f64 = f32::EPSILON as f64;
 
 pub trait Reference: Reduction<Answer: Debug> {
     fn random(rng: &mut Rng) -> Self::Value;
@@ -22,21 +27,15 @@ pub trait Reference: Reduction<Answer: Debug> {
 
 pub enum Expectation<A> {
     Bits(A),
-    /// The value, and the bound on the error, of each `f32` of the answer.
-    Near(Vec<(f64, f64)>),
+    /// A row, and the check that an answer is as near to its result as rounding allows.
+    Near(Vec<f32>, fn(&[f32], A)),
 }
 
 impl<A: Pod + Debug> Expectation<A> {
     pub fn check(&self, answer: A) {
         match self {
             Bits(expected) => expect_eq(&[answer], &[*expected]),
-            Near(expected) => {
-                let floats: Vec<f32> = pod_collect_to_vec(bytes_of(&answer));
-                assert_eq!(floats.len(), expected.len());
-                for (got, &(expected, bound)) in floats.into_iter().zip(expected) {
-                    expect_close(got, expected, bound);
-                }
-            }
+            Near(row, check) => check(row, answer),
         }
     }
 }
@@ -93,49 +92,36 @@ references! {
     FloatSum {
         random: |rng| rng.f32() - 0.25;
         item: |x, _, _| x;
-        // In any order, each value passes through fewer than n roundings of half an ulp.
-        expect: |items| Near(vec![(sum(items, |x| x), count(items) * ULP * sum(items, f64::abs))]);
+        expect: |items| Near(items.to_vec(), expect_sum);
     }
     PreciseSum {
         random: |rng| (rng.f32() - 0.5) * 2_f32.powi(rng.i32(0..12));
         item: |x, _, _| x;
-        // One rounding of the result, and a plain sum of errors that are themselves as in a plain sum.
-        expect: |items| {
-            let (total, magnitude) = (sum(items, |x| x), sum(items, f64::abs));
-            Near(vec![(total, ULP * total.abs() + (count(items) * ULP).powi(2) * magnitude)])
-        };
+        expect: |items| Near(items.to_vec(), expect_compensated_sum);
     }
     Statistics {
         random: |rng| rng.f32();
         item: |x, _, _| x;
-        // Values are below 1. Each of fewer than n merges moves the mean by up to 3 ulp, and the
-        // variance by twice that and a few roundings of its own.
-        expect: |items| {
-            let (n, divisor) = (count(items), count(items).max(1.0));
-            let mean = sum(items, |x| x) / divisor;
-            let variance = sum(items, |x| (x - mean).powi(2)) / divisor;
-            Near(vec![(n, 0.0), (mean, 3.0 * n * ULP), (variance, 8.0 * n * ULP)])
-        };
+        // One thread may merge the whole row in turn.
+        expect: |items| Near(items.to_vec(), |row, got| expect_moments(row, row.len(), got));
     }
     Normaliser {
         random: |rng| if rng.u32(..8) == 0 { f32::NEG_INFINITY } else { 100.0 + 4.0 * rng.f32() };
         item: |x, _, _| x;
-        // 3 ulp for the `exp` and rounding of each merge, 8 for their arguments, which add up to 4,
-        // 48 for the `ln` of a sum below e^16, and 64 for rounding a result below 128.
-        expect: |items| Near(vec![(sum(items, f64::exp).ln(), (3.0 * count(items) + 120.0) * ULP)]);
+        expect: |items| Near(items.to_vec(), |row, got| expect_softmax(row, row.len(), got));
     }
     Extrema {
         random: |rng| awkward_float(rng);
         item: |x, _, _| x;
         expect: |items| {
-            let [a, b, c, d] = find_extrema(items.iter().copied()).map(|[bits, _]| bits);
-            Bits([a, b, c, d, find_extrema(items.iter().map(|x| x.abs()))[1][0]])
+            let [a, b, c, d] = RULES.map(|rule| winner(rule, items)[0]);
+            Bits([a, b, c, d, winner(MAX, &column(items, f32::abs))[0]])
         };
     }
     ArgExtrema {
         random: |rng| awkward_float(rng);
         item: |x, _, at| (x, at.column as u32);
-        expect: |items| Bits(find_extrema(items.iter().map(|&(x, _)| x)));
+        expect: |items| Bits(RULES.map(|rule| winner(rule, &column(items, |(x, _)| x))));
     }
     Dot {
         random: |rng| rng.i32(..);
@@ -166,27 +152,18 @@ references! {
         expect: |items| Bits(items.iter().copied().reduce(compose).unwrap_or([0; 2]));
     }
     Loudest {
-        random: |rng| Sample { id: rng.u32(..), time: rng.u32(..), level: rng.i16(-99..99), channel: 1 };
+        random: |rng| Reading { index: rng.u32(..), level: rng.i16(-99..99), tags: [rng.u16(..); 3] };
         item: |x, _, _| x;
         expect: |items| {
-            let first = items.iter().min_by_key(|sample| Reverse(sample.level.unsigned_abs()));
-            Bits(first.copied().unwrap_or(Sample::zeroed()))
+            let first = items.iter().min_by_key(|reading| Reverse(reading.level.unsigned_abs()));
+            Bits(first.copied().unwrap_or(Reading::zeroed()))
         };
     }
     Matrices, BareMatrices {
-        // The determinant is odd, so the product never gets stuck at zero.
-        random: |rng| multiply([1, rng.u32(..), 0, 1], [rng.u32(..) | 1, 0, rng.u32(..), 1]);
+        random: |rng| invertible(bytemuck::cast(rng.u128(..)));
         item: |x, _, _| x;
         expect: |items| Bits(items.iter().copied().fold(UNIT_MATRIX, multiply));
     }
-}
-
-fn count(items: &[f32]) -> f64 {
-    items.len() as f64
-}
-
-fn sum(items: &[f32], term: impl Fn(f64) -> f64) -> f64 {
-    items.iter().map(|&x| term(x.into())).sum()
 }
 
 /// Mostly whole numbers that tie, and now and then a special value.
@@ -196,21 +173,12 @@ fn awkward_float(rng: &mut Rng) -> f32 {
     special.get(rng.usize(..2000)).copied().unwrap_or(ordinary)
 }
 
-/// The bits and first index of the least and the greatest value: skipping NaN, then propagating it.
-fn find_extrema(values: impl Iterator<Item = f32> + Clone) -> [[u32; 2]; 4] {
-    let indexed = values.zip(0..);
-    let nan = indexed.clone().find(|(x, _)| x.is_nan());
-    let numbers = indexed.filter(|(x, _)| !x.is_nan());
-    let least = numbers.clone().min_by(|a, b| a.0.total_cmp(&b.0));
-    let greatest = numbers.min_by(|a, b| b.0.total_cmp(&a.0));
-    let found = [
-        (least.or(nan), f32::NAN),
-        (greatest.or(nan), f32::NAN),
-        (nan.or(least), f32::INFINITY),
-        (nan.or(greatest), f32::NEG_INFINITY),
-    ];
-    found.map(|(found, identity)| {
-        let (value, index) = found.unwrap_or((identity, u32::MAX));
-        [comparable(value), index]
-    })
+const RULES: [Rule; 4] = [MIN, MAX, MINIMUM, MAXIMUM];
+
+/// The winner's bits and index, or the identity's.
+fn winner(rule: Rule, values: &[f32]) -> [u32; 2] {
+    match rule.position(values) {
+        Some(index) => [comparable(values[index]), index as u32],
+        None => [comparable(rule.identity()), u32::MAX],
+    }
 }

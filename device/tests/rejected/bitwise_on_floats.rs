@@ -1,5 +1,0 @@
-use cuda_reduce::*;
-
-fn main() {
-    block_reduce(1.0_f32, Xor);
-}

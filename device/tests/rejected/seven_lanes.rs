@@ -1,5 +1,0 @@
-use cuda_reduce::*;
-
-fn main() {
-    Lanes::<7>::new();
-}
