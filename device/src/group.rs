@@ -2,6 +2,8 @@
 
 use crate::hw;
 use crate::op::{Max, Min, Operator, OrNone, Sum, require_identity};
+use crate::unroll::inlined;
+use crate::value::map_words;
 
 /// The result of a scan.
 ///
@@ -111,10 +113,9 @@ pub trait Group: Primitives {
         example "reduce_some((t > 9).then_some(t), Min)" == "Some(10)";
         fn reduce_some[T, O: Operator<T>](&self, value: Option<T>, op: O) -> Option<O::Output> {
             let op = OrNone(op);
-            let state = match value {
-                Some(value) => op.lift(value),
-                None => op.identity(),
-            };
+            // Seeing through this choice, the compilers would copy the reduction into both its arms.
+            let state = value.map_or(op.identity(), inlined!(|value| op.lift(value)));
+            let state = map_words(state, hw::opaque);
             op.finish(self.combine_across(&op, state))
         }
 

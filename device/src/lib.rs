@@ -29,7 +29,7 @@
 //! - Any block of 1 to 1024 threads, in any shape. A partly filled last warp is ordinary.
 //! - Every thread gets the same bits, and the same launch gives the same bits every run.
 //! - Any sequence of calls is free of races, with no barrier from you.
-//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, and 8.5 KiB whatever
+//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, and 9 KiB whatever
 //!   it mixes. Warp functions use none.
 //!
 //! # Where to look
@@ -66,9 +66,7 @@ mod unroll;
 mod value;
 mod warp;
 
-pub use block::{
-    Block, BlockScratch, CommonScratch, OwnScratch, block_reduce_array, block_reduce_to_first,
-};
+pub use block::{Block, BlockScratch, CommonScratch, OwnScratch, block_reduce_array};
 pub use functions::*;
 pub use grid::{LaunchShape, Workspace, grid_reduce, grid_reduce_array};
 pub use group::{Group, Scan};

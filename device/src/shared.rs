@@ -127,9 +127,7 @@ impl<T: Pod> SharedArray<T> {
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     fn element(self, index: usize) -> Shared {
-        if index >= self.len {
-            hw::trap("shared array index out of bounds");
-        }
+        hw::trap_if(index >= self.len, "shared array index out of bounds");
         self.base.plus(index * size_of::<T>())
     }
 }

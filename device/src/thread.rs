@@ -50,10 +50,7 @@ ranks! {
         x + width * (y + height * z)
     };
     lane -> u32, "This thread's number in its warp.", "7", rank() % WARP_SIZE;
-    block_size -> u32, "The number of threads in a block.", "40", {
-        let [width, height, depth] = block_dim();
-        width * height * depth
-    };
+    block_size -> u32, "The number of threads in a block.", "40", hw::block_size();
     block_rank -> u64, "This block's number in the grid.", "5", {
         let ([x, y, z], [width, height, _]) = (block_idx(), grid_dim());
         u64::from(x) + u64::from(width) * u64::from(y + height * z)

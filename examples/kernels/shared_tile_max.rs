@@ -5,6 +5,9 @@ use cuda_reduce::{Max, block_reduce_array, shared_array, thread};
 /// The number of values that each block takes. The last block may have fewer.
 pub const TILE: usize = 2048;
 
+/// The loads that each thread has in flight.
+const AT_ONCE: usize = 8;
+
 /// Writes the largest value of each tile of `input` to `peaks`.
 ///
 /// Launch it with `len.div_ceil(TILE)` blocks of any size, such as 256.
@@ -12,16 +15,23 @@ pub const TILE: usize = 2048;
 /// # Safety
 /// `peaks` must have room for a value from each block.
 pub unsafe fn shared_tile_max(input: &[f32], peaks: *mut f32) {
-    let block = thread::block_rank() as usize;
+    let (block, threads) = (thread::block_rank() as usize, thread::block_size() as usize);
     let rest = &input[block * TILE..];
-    let len = rest.len().min(TILE);
+    let source = &rest[..rest.len().min(TILE)];
 
     let tile = shared_array![f32; TILE];
-    for index in (thread::rank() as usize..len).step_by(thread::block_size() as usize) {
-        tile.write(index, rest[index]);
+    let mut first = thread::rank() as usize;
+    while first < source.len() {
+        let values: [_; AT_ONCE] = core::array::from_fn(|step| source.get(first + step * threads).copied());
+        for (step, value) in values.into_iter().enumerate() {
+            if let Some(value) = value {
+                tile.write(first + step * threads, value);
+            }
+        }
+        first += AT_ONCE * threads;
     }
-    // SAFETY: the block has written `len` values, and the call itself waits for those writes.
-    let peak = unsafe { block_reduce_array(tile.as_ptr(), len, Max) };
+    // SAFETY: the block has written that many values, and the call itself waits for those writes.
+    let peak = unsafe { block_reduce_array(tile.as_ptr(), source.len(), Max) };
 
     if thread::rank() == 0 {
         // SAFETY: the caller provides a place for each block.

@@ -2,22 +2,23 @@
 
 use super::layout::warp_is_among_first;
 use super::partials::Buffers;
-use super::scratch::{self, RESULT_BYTES, Run, slot_bytes};
+use super::scratch::{self, BATCH_BYTES, slot_bytes};
 use super::{Block, combine_compactly};
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, require_identity};
 use crate::sequence::{RawSlice, Share, Span, fold_share, tile_length};
 use crate::thread;
-use crate::unroll::{inlined, pairwise, smaller};
+use crate::unroll::{inlined, pairwise, smaller, unroll};
 use crate::warp::LaneSet;
 use bytemuck::Pod;
 
 /// Beyond this many bytes the whole block reads, to have more loads in flight.
 const SHORT_BYTES: usize = 32 << 10;
 
-/// Four warps' 16-byte loads use all of shared memory's bandwidth.
+/// Four warps' 16-byte loads use all of shared memory's bandwidth. Every thread combines their
+/// results, so wide states get fewer.
 const fn most_warps<T, O: Operator<T>>() -> usize {
-    smaller(4, RESULT_BYTES / slot_bytes::<O::State>())
+    smaller(4, BATCH_BYTES.div_ceil(slot_bytes::<O::State>()))
 }
 
 /// Reduces `len` values in shared or global memory, in index order. Every thread of the block must
@@ -101,13 +102,7 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
                 },
             );
             if short {
-                let warp = LaneSet::split(WARP_SIZE, readers).eager();
-                let partial = warp.fold_to_first(&op, state);
-                // SAFETY: the results have a slot for each of `most_warps`.
-                unsafe {
-                    Run::at::<O::State>(scratch::results(), rank / WARP_SIZE)
-                        .store(partial, warp.position == 0)
-                };
+                publish(&op, readers, state);
             }
         }
         if !short {
@@ -118,26 +113,31 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
             return op.finish(combine_compactly(&op, size, state));
         }
         hw::barrier();
-        op.finish(combine_partials(&op, readers.div_ceil(WARP_SIZE)))
+        // SAFETY: `publish` has stored that many results.
+        let partials = unsafe {
+            scratch::result::<O::State>(0).load_some::<O::State>(most_warps::<T, O>(), true)
+        };
+        op.finish(pairwise!(
+            most_warps::<T, O>(),
+            |warp| partials.get(warp),
+            inlined!(|left, right, _, _| op.combine(left, right))
+        ))
     }
 }
 
-/// Combines what the first `warps` warps have stored.
+/// Stores each reading warp's state as a result, and the identity for the warps that do not read.
 #[inline(always)]
-fn combine_partials<T, O: Operator<T>>(op: &O, warps: u32) -> O::State {
-    let read = inlined!(|warp: usize| {
-        // SAFETY: the results have a slot for each of `most_warps`.
-        unsafe { Run::at::<O::State>(scratch::results(), warp as u32).load((warp as u32) < warps) }
-    });
-    pairwise!(
-        most_warps::<T, O>(),
-        |warp| read(warp),
-        inlined!(|left, right, warp, _| {
-            if (warp as u32) < warps {
-                op.combine(left, right)
-            } else {
-                left
+fn publish<T, O: Operator<T>>(op: &O, readers: u32, state: O::State) {
+    let (rank, warp) = (thread::rank(), LaneSet::split(WARP_SIZE, readers).eager());
+    // SAFETY: the results have a slot for each of `most_warps`.
+    unsafe {
+        unroll!(most_warps::<T, O>() - 1, |previous| {
+            let absent = previous as u32 + 1;
+            if absent * WARP_SIZE >= readers {
+                scratch::result::<O::State>(absent).store(op.identity(), rank == 0);
             }
-        })
-    )
+        });
+        scratch::result::<O::State>(rank / WARP_SIZE)
+            .store(warp.fold_to_first(op, state), warp.position == 0);
+    }
 }

@@ -1,180 +1,167 @@
 //! Where each thread's state goes in the input zone, and which lane reads it back.
+//!
+//! Even a branch that no warp takes costs about 20 cycles, so blocks of all sizes share one layout
+//! and one straight line of code: a smaller block just has fewer readers.
 
-use super::scratch::{self, CHUNK_BYTES, PLANE_BYTES, Run, slot_bytes};
-use super::size::{Size, most_threads};
+use super::most_threads;
+use super::scratch::{
+    self, BANK_ROW_BYTES, BATCH_BYTES, CHUNK_BYTES, PLANE_BYTES, Run, Slots, slot_bytes,
+};
 use crate::hw::{self, ALL_LANES, Address, WARP_SIZE};
 use crate::thread;
 use crate::unroll::{larger, smaller};
 use crate::value::Value;
+use crate::warp::LaneSet;
 use core::marker::PhantomData;
 
-/// Shared memory's 32 banks span this many bytes.
-const BANK_ROW_BYTES: u32 = 128;
+const LANES: usize = WARP_SIZE as usize;
 
-/// The counts that make a layout, as their logarithms.
-#[derive(Clone, Copy)]
-struct Shifts {
-    slots: u32,
-    threads_per_slot: u32,
-    readers: u32,
-    slots_per_reader: u32,
-}
-
-/// A block's states as an array of slots, which a few lanes read in runs, in thread order.
+/// A block's states as an array of slots, in thread order. The lanes of up to `WARPS` warps each
+/// read one batch of them.
 ///
-/// The slots take at most `ROOM` bytes, but each warp gets
-/// at least one. Where they would not fit, neighbouring lanes combine first and share a slot.
+/// Where the slots would be too many, or with `BY_WARP` always, neighbouring lanes combine first
+/// and share a slot.
 #[derive(Clone, Copy)]
-pub struct Layout<S, const THREADS: u32, const ROOM: usize> {
-    size: Size,
-    shifts: Shifts,
+pub struct Layout<S, const THREADS: u32, const WARPS: usize, const BY_WARP: bool = false> {
+    threads: u32,
     state: PhantomData<S>,
 }
 
-impl<S: Value, const THREADS: u32, const ROOM: usize> Layout<S, THREADS, ROOM> {
-    /// Constants are evaluated for handles of one warp too, though those never use a layout.
-    const MOST_CAPACITY: u32 =
-        larger(most_threads(THREADS).next_power_of_two() as usize, 64) as u32;
-    const SLOT_BYTES: u32 = slot_bytes::<S>() as u32;
-    const MOST_SLOTS: usize = smaller(
-        Self::MOST_CAPACITY as usize,
-        larger(ROOM / slot_bytes::<S>(), WARP_SIZE as usize),
+impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
+    Layout<S, THREADS, WARPS, BY_WARP>
+{
+    const SLOT_BYTES: usize = slot_bytes::<S>();
+    const LONGEST_BATCH: usize = BATCH_BYTES.div_ceil(Self::SLOT_BYTES);
+    /// With one slot a reader, a second warp of readers could be a partly filled one.
+    const MOST_LANES: usize = LANES * smaller(WARPS, Self::LONGEST_BATCH);
+    const MOST_SLOTS: usize = if BY_WARP {
+        LANES
+    } else {
+        let capacity = larger(most_threads(THREADS).next_power_of_two() as usize, LANES);
+        smaller(capacity, Self::LONGEST_BATCH * Self::MOST_LANES)
+    };
+
+    /// The slots in a batch: as few as keep a warp busy, but at least one chunk.
+    pub const BATCH: usize = smaller(
+        larger(Self::MOST_SLOTS / LANES, CHUNK_BYTES / Self::SLOT_BYTES),
+        Self::LONGEST_BATCH,
     );
+    pub const MOST_READERS: u32 = (Self::MOST_SLOTS / Self::BATCH) as u32;
     /// Whether any block is large enough for its threads to share slots.
     pub const SHARES: bool = Self::MOST_SLOTS < most_threads(THREADS) as usize;
-
-    /// A second reading warp, if allowed, joins in from this many slots on.
-    const MANY_SLOTS: usize = PLANE_BYTES / slot_bytes::<S>();
-
-    pub const fn longest_run(two_warps: bool) -> usize {
-        1 << Self::shifts(Self::MOST_CAPACITY.ilog2(), two_warps).slots_per_reader
-    }
+    /// Whether every lane of a reading warp is known to have a full batch.
+    pub const IS_FULL: bool = THREADS.is_power_of_two() && Self::MOST_READERS >= WARP_SIZE;
 
     #[inline(always)]
-    const fn shifts(capacity: u32, two_warps: bool) -> Shifts {
-        let slots = smaller(capacity as usize, Self::MOST_SLOTS.ilog2() as usize);
-        let lanes = WARP_SIZE.ilog2() as usize
-            + (two_warps && slots >= Self::MANY_SLOTS.ilog2() as usize) as usize;
-        // Each reader loads at least one whole chunk.
-        let slots_per_chunk = CHUNK_BYTES.div_ceil(slot_bytes::<S>()).ilog2() as usize;
-        let (slots, readers) = (slots as u32, smaller(slots - slots_per_chunk, lanes) as u32);
-        Shifts {
-            slots,
-            threads_per_slot: capacity - slots,
-            readers,
-            slots_per_reader: slots - readers,
-        }
-    }
-
-    #[inline(always)]
-    pub fn new(size: Size, two_warps: bool) -> Self {
-        let [least, actual, most] = size.capacity_shifts();
-        let (least, actual, most) = (
-            Self::shifts(least, two_warps),
-            Self::shifts(actual, two_warps),
-            Self::shifts(most, two_warps),
-        );
-        // A count that is the same for all sizes in question becomes a constant. For the others,
-        // the lower bound lets the compiler drop tests.
-        macro_rules! settle {
-            ($($count:ident),*) => {
-                Shifts { $($count: if least.$count == most.$count { most.$count } else { actual.$count.max(least.$count) }),* }
-            };
-        }
+    pub fn new(threads: u32) -> Self {
         Self {
-            size,
-            shifts: settle!(slots, threads_per_slot, readers, slots_per_reader),
+            threads,
             state: PhantomData,
         }
     }
 
     #[inline(always)]
-    pub fn slots(self) -> u32 {
-        1 << self.shifts.slots
+    fn sharing_shift(self) -> u32 {
+        if const { BY_WARP } {
+            WARP_SIZE.ilog2()
+        } else if const { Self::MOST_SLOTS * 2 >= most_threads(THREADS) as usize } {
+            u32::from(Self::SHARES && self.threads > Self::MOST_SLOTS as u32)
+        } else {
+            u32::BITS - ((self.threads - 1) / Self::MOST_SLOTS as u32).leading_zeros()
+        }
+    }
+
+    /// The lanes that share this thread's slot.
+    #[inline(always)]
+    pub fn sharers(self) -> LaneSet {
+        LaneSet::split(1 << self.sharing_shift(), self.threads)
     }
 
     #[inline(always)]
-    pub fn threads_per_slot(self) -> u32 {
-        1 << self.shifts.threads_per_slot
-    }
-
-    #[inline(always)]
-    pub fn readers(self) -> u32 {
-        1 << self.shifts.readers
-    }
-
-    #[inline(always)]
-    pub fn slots_per_reader(self) -> u32 {
-        1 << self.shifts.slots_per_reader
+    pub fn own_slot(self) -> Run {
+        Self::slot(thread::rank() >> self.sharing_shift())
     }
 
     /// The number of slots that the block's threads fill.
     #[inline(always)]
-    pub fn filled(self) -> u32 {
-        if self.size.fills_capacity {
-            self.slots()
-        } else {
-            ((self.size.threads - 1) >> self.shifts.threads_per_slot) + 1
-        }
+    fn filled(self) -> u32 {
+        ((self.threads - 1) >> self.sharing_shift()) + 1
     }
 
-    /// The number of readers whose runs hold any of the first `slots` slots.
+    /// The number of threads whose batches hold any filled slot.
     #[inline(always)]
-    pub fn readers_of(self, slots: u32) -> u32 {
-        ((slots - 1) >> self.shifts.slots_per_reader) + 1
+    pub fn readers(self) -> u32 {
+        self.filled().div_ceil(Self::BATCH as u32)
     }
 
-    /// The slot that this thread's state goes to.
+    /// Whether that slot of this thread's batch is filled.
     #[inline(always)]
-    pub fn own_slot(self) -> u32 {
-        thread::rank() >> self.shifts.threads_per_slot
+    pub fn is_filled(self, slot: usize) -> bool {
+        Self::IS_FULL || thread::rank() * (Self::BATCH as u32) + (slot as u32) < self.filled()
     }
 
-    /// The first slot that this lane reads. Lanes beyond the readers repeat them.
+    /// Run by the reading warps: gives this thread's batch, with `filler` where it is not filled.
+    ///
+    /// The readers write those fillers themselves, which spares every other warp a store. The same
+    /// store can also write the second result.
     #[inline(always)]
-    pub fn first_to_read(self) -> u32 {
-        (thread::rank() & (self.readers() - 1)) << self.shifts.slots_per_reader
-    }
-
-    /// The run that starts at `slot`.
-    #[inline(always)]
-    pub fn run(self, slot: u32) -> Run {
-        let byte = slot * Self::SLOT_BYTES;
-        // Permuting each row's chunks by its number keeps readers of long runs in different banks.
-        let run_shift = self.shifts.slots_per_reader + Self::SLOT_BYTES.ilog2();
-        let row = if const { Self::longest_run(false) * slot_bytes::<S>() > BANK_ROW_BYTES as usize }
+    pub fn read_batch(self, filler: S, also_second_result: bool) -> Slots {
+        let (rank, missing) = (
+            thread::rank(),
+            self.filled().wrapping_neg() % Self::BATCH as u32,
+        );
+        if also_second_result
+            | if THREADS == 0 {
+                Self::BATCH > 1
+            } else {
+                missing > 0
+            }
         {
-            byte >> run_shift.max(BANK_ROW_BYTES.ilog2())
-        } else if const { Self::longest_run(false) * slot_bytes::<S>() > CHUNK_BYTES } {
-            byte / BANK_ROW_BYTES
+            let last_warp = (self.readers() - 1) & WARP_SIZE & (Self::MOST_READERS - 1);
+            let (slot, writes) = if also_second_result & (rank == WARP_SIZE - 1) {
+                (scratch::result::<S>(1), true)
+            } else {
+                (
+                    Self::slot(self.filled() + thread::lane()),
+                    rank.wrapping_sub(last_warp) < missing,
+                )
+            };
+            // SAFETY: a batch that has begun ends within the layout, and results have room for two.
+            unsafe { slot.store(filler, writes) };
+            hw::sync_warp(ALL_LANES);
+        }
+        let mut slots = Slots::repeat(filler);
+        // SAFETY: a batch that has begun ends within the layout.
+        unsafe { Self::batch(rank).load_into::<S>(&mut slots, Self::BATCH, self.is_filled(0)) };
+        slots
+    }
+
+    /// The readers' first chunks make one row, their second chunks the next, and so on. So they
+    /// load without bank conflicts, and from one register.
+    #[inline(always)]
+    pub fn batch(reader: u32) -> Run {
+        let batch_bytes = Self::BATCH * Self::SLOT_BYTES;
+        let per_plane = Self::MOST_READERS.min((PLANE_BYTES / batch_bytes) as u32);
+        // A gap after each row keeps the writers of a batch in different banks too.
+        let gap = if Self::BATCH > 1 {
+            BANK_ROW_BYTES * CHUNK_BYTES / batch_bytes
         } else {
             0
         };
-        let mut base = scratch::first_plane();
-        if const { Self::MOST_SLOTS * slot_bytes::<S>() > PLANE_BYTES }
-            && byte >= PLANE_BYTES as u32
-        {
-            base = scratch::second_plane().plus(PLANE_BYTES.wrapping_neg());
-        }
+        let (plane, column) = if const { Self::MOST_SLOTS * Self::SLOT_BYTES > PLANE_BYTES } {
+            (scratch::plane(reader >= per_plane), reader % per_plane)
+        } else {
+            (scratch::first_plane(), reader)
+        };
         Run {
-            base,
-            offset: byte ^ (row % 8 * CHUNK_BYTES as u32),
+            first: plane.plus(column as usize * CHUNK_BYTES),
+            chunk_stride: per_plane as usize * CHUNK_BYTES + gap,
         }
     }
 
-    /// Writes `state` if this thread `holds` its slot's, and `filler` to the slots that no thread
-    /// has. `place` permutes the slots.
     #[inline(always)]
-    pub fn deposit(self, state: S, holds: bool, filler: S, place: impl Fn(u32) -> u32) {
-        // There are fewer spare slots than threads: fewer than half, or fewer than 32.
-        let spare = self.filled() + thread::rank();
-        // SAFETY: the block is within the layout's capacity, so both slots are below `slots`.
-        unsafe {
-            self.run(place(self.own_slot())).store(state, holds);
-            if !self.size.fills_capacity {
-                self.run(place(spare)).store(filler, spare < self.slots());
-            }
-        }
+    fn slot(slot: u32) -> Run {
+        Self::batch(slot / Self::BATCH as u32).skip::<S>(slot % Self::BATCH as u32)
     }
 }
 

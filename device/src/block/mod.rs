@@ -1,13 +1,13 @@
 //! Reductions and scans over a whole block.
 
 mod array;
-
+mod columns;
 mod layout;
 mod partials;
 mod rake;
 mod scan;
 mod scratch;
-mod size;
+
 mod warps;
 
 pub use array::block_reduce_array;
@@ -16,21 +16,25 @@ pub(crate) use warps::combine_compactly;
 
 use crate::group::{Primitives, Scan};
 use crate::hw::{self, ALL_LANES, Shared, WARP_SIZE};
-use crate::op::{Operator, Sum, Team, is_cheap};
+use crate::op::{Operator, Sum};
 use crate::thread;
 use crate::unroll::inlined;
 use crate::warp::{LaneSet, Lanes, count_votes};
 use core::cell::Cell;
 use partials::Buffers;
-use rake::{BOTH_PLANES, Rake};
-use size::{Size, most_threads};
+
 use warps::Warps;
+
+/// Throughout this module a constant `THREADS` of 0 means a size that is chosen at launch.
+const fn most_threads(threads: u32) -> u32 {
+    if threads == 0 { 1024 } else { threads }
+}
 
 /// The calling thread's block, known at compile time to have `THREADS` threads. Its methods are
 /// those of [`Group`](crate::Group).
 ///
-/// It gives the same bits as the plain functions, a little sooner and in less code. Handles and
-/// plain functions can be mixed freely.
+/// It is quicker than the plain functions, above all in small blocks, and takes less code. The two
+/// can be mixed freely.
 ///
 /// ```
 /// # use cuda_reduce::{Block, Group, sim::run_block};
@@ -145,27 +149,6 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         Lanes::in_block_of(self.size())
     }
 
-    /// As [`block_reduce_to_first`].
-    ///
-    /// ```
-    /// # use cuda_reduce::{Block, Sum, sim::run_block};
-    /// assert_eq!(run_block(2, |_| Block::<2>::new().reduce_to_first(1, Sum)).unwrap(), [Some(2), None]);
-    /// ```
-    #[inline(always)]
-    #[cfg_attr(feature = "sim", track_caller)]
-    pub fn reduce_to_first<T, O: Operator<T>>(&self, value: T, op: O) -> Option<O::Output> {
-        let _call = hw::enter("reduce_to_first");
-        // Other operators' own paths gain more than leaving out the broadcast would.
-        let rakes = self.has_several_warps() && self.warps().starts_with_redux::<T, O>().is_none();
-        let state = if const { is_cheap::<T, O>() && most_threads(THREADS) > WARP_SIZE } && rakes {
-            Rake::<T, O, THREADS, BOTH_PLANES, 1>::new(&op, self.warps().size_to_rake::<T, O>())
-                .fold_to_first(op.lift(value))
-        } else {
-            self.lift_across(&op, value)
-        };
-        (thread::rank() == 0).then(|| op.finish(state))
-    }
-
     #[inline(always)]
     fn size(&self) -> u32 {
         if THREADS == 0 {
@@ -181,46 +164,21 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
     }
 
     #[inline(always)]
-    fn has_several_warps(&self) -> bool {
-        self.size() > WARP_SIZE
-    }
-
-    #[inline(always)]
     fn warps(&self) -> Warps<'_, S, THREADS> {
-        let size = if THREADS == 0 {
-            Size::launched(self.size())
-        } else {
-            Size::known(THREADS)
-        };
         Warps {
-            size,
+            threads: self.size(),
             buffers: &self.scratch,
         }
     }
 }
 
-/// Reduces one value from each thread, and gives the result to thread 0 alone. For sums of floats
-/// that is quicker than [`block_reduce`](crate::block_reduce). Every thread must call it.
-///
-/// ```
-/// # use cuda_reduce::{Sum, block_reduce_to_first, sim::run_block};
-/// assert_eq!(run_block(3, |t| block_reduce_to_first(t, Sum)).unwrap(), [Some(3), None, None]);
-/// ```
-#[inline(always)]
-#[cfg_attr(feature = "sim", track_caller)]
-pub fn block_reduce_to_first<T, O: Operator<T>>(value: T, op: O) -> Option<O::Output> {
-    Block::any_size().reduce_to_first(value, op)
-}
-
-/// A block of one warp needs no shared memory. Only the arms that a handle can take are compiled.
+/// A handle for one warp needs no shared memory. Only the arms that a handle can take are compiled.
 macro_rules! by_warp_count {
-    ($block:ident, $one:expr, $several:expr) => {
-        if const { most_threads(THREADS) > WARP_SIZE } && $block.has_several_warps() {
-            inlined!(|| $several)()
-        } else if const { THREADS <= WARP_SIZE } {
-            inlined!(|| $one)()
+    ($one:expr, $several:expr) => {
+        if const { most_threads(THREADS) > WARP_SIZE } {
+            $several
         } else {
-            unreachable!()
+            $one
         }
     };
 }
@@ -229,7 +187,6 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
     #[inline(always)]
     fn lift_across<T, O: Operator<T>>(&self, op: &O, value: T) -> O::State {
         by_warp_count!(
-            self,
             op.lift_across(self.warp(), value),
             op.lift_across(self.warps(), value)
         )
@@ -238,7 +195,6 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
     #[inline(always)]
     fn combine_across<T, O: Operator<T>>(&self, op: &O, state: O::State) -> O::State {
         by_warp_count!(
-            self,
             op.combine_across(self.warp(), state),
             op.combine_across(self.warps(), state)
         )
@@ -250,11 +206,13 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
-        by_warp_count!(
-            self,
-            self.warp().scan::<T, O, INCLUSIVE>(op, state),
-            scan::scan::<T, O, THREADS, INCLUSIVE>(op, self.warps().size, state)
-        )
+        if const { most_threads(THREADS) > WARP_SIZE } && self.size() > WARP_SIZE {
+            scan::scan::<T, O, THREADS, INCLUSIVE>(op, self.size(), state)
+        } else if const { THREADS <= WARP_SIZE } {
+            self.warp().scan::<T, O, INCLUSIVE>(op, state)
+        } else {
+            unreachable!()
+        }
     }
 
     #[inline(always)]
@@ -270,7 +228,6 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         let view = inlined!(|count: u32, warp| count * if warp < own_warp { 0x1_0001 } else { 1 });
         let capacity = most_threads(THREADS).next_power_of_two();
         let both = by_warp_count!(
-            self,
             within.total,
             partials::combine::<u32, _>(
                 &Sum,

@@ -21,8 +21,8 @@ pub trait Buffers {
     /// Whether a buffer comes without a barrier.
     const ALTERNATE: bool;
 
-    /// [`RESULT_BYTES`] that no thread is still reading. A barrier must follow before the next.
-    fn next(&self) -> Shared;
+    /// 32 slots that no thread is still reading. A barrier must follow before the next.
+    fn next<S: Value>(&self) -> Run;
 }
 
 /// The scratch memory that the plain functions use.
@@ -34,9 +34,9 @@ impl Buffers for CommonScratch {
 
     /// The wait overlaps with the warp's own reduction, which is still in flight.
     #[inline(always)]
-    fn next(&self) -> Shared {
+    fn next<S: Value>(&self) -> Run {
         hw::barrier();
-        scratch::results()
+        scratch::result::<S>(0)
     }
 }
 
@@ -50,17 +50,18 @@ impl Buffers for OwnScratch {
     const ALTERNATE: bool = true;
 
     #[inline(always)]
-    fn next(&self) -> Shared {
-        self.base
-            .plus(self.offset.replace(self.offset.get() ^ RESULT_BYTES as u32) as usize)
+    fn next<S: Value>(&self) -> Run {
+        let offset = self.offset.replace(self.offset.get() ^ RESULT_BYTES as u32);
+        Run::at::<S>(self.base.plus(offset as usize), 0)
     }
 }
 
-/// Combines one `partial` from each warp, in a block of more than 32 and at most `capacity` threads,
-/// which is a constant power of two.
+/// Combines one `partial` from each warp, in a block of at most `capacity` threads, which is a
+/// constant power of two from 64 on.
 ///
 /// The operator is commutative, with an identity and at most [`MAX_WORDS`]. Each thread sees the
-/// partial of warp `w` as `view(partial, w)`, which must be the same throughout a warp.
+/// partial of warp `w` as `view(partial, w)`, which must be the same throughout a warp, and keep the
+/// identity as it is.
 #[inline(always)]
 pub fn combine<T, O: Operator<T>>(
     op: &O,
@@ -75,41 +76,52 @@ pub fn combine<T, O: Operator<T>>(
         size.div_ceil(WARP_SIZE),
         capacity / WARP_SIZE,
     );
-    let buffer = buffers.next();
-    let slot = inlined!(|warp| Run::at::<O::State>(buffer, warp));
-    // SAFETY: a buffer has a slot for each of 32 warps.
-    unsafe { slot(rank / WARP_SIZE).store(partial, rank.is_multiple_of(WARP_SIZE)) };
+    let buffer = buffers.next::<O::State>();
+    let slot = inlined!(|warp| Run::at::<O::State>(buffer.first, warp));
+    let first_lane = rank.is_multiple_of(WARP_SIZE);
 
     // A few partials are quicker to fold in each thread than across lanes.
     if most_warps == 2 || (is_cheap::<T, O>() && most_warps as usize * O::State::WORDS <= FEW_WORDS)
     {
-        // SAFETY: as above.
-        unsafe { slot(warps + rank).store(op.identity(), rank < most_warps - warps) };
+        // In the same store, lanes with nothing else to do stand in for the warps that are missing.
+        let stands_in = rank.wrapping_sub(warps) < most_warps - warps;
+        let (index, state) = if stands_in {
+            (rank, op.identity())
+        } else {
+            (rank / WARP_SIZE, partial)
+        };
+        // SAFETY: a buffer has a slot for each of 32 warps.
+        unsafe { slot(index).store(state, first_lane | stands_in) };
         hw::barrier();
         // SAFETY: as above.
-        let partials = unsafe { slot(0).load_all::<O::State>(most_warps as usize) };
-        return pairwise!(
+        let partials = unsafe { slot(0).load_some::<O::State>(most_warps as usize, warps > 1) };
+        let total = pairwise!(
             FEW_WORDS / O::State::WORDS,
             |warp| view(partials.get(warp), warp as u32),
             inlined!(|left, right, _, _| op.combine(left, right)),
             if |warp| warp < most_warps as usize
         );
+        // A lone warp can have too few lanes to stand in for the others.
+        return select(warps > 1, total, view(partial, 0));
     }
 
+    // SAFETY: as above.
+    unsafe { slot(rank / WARP_SIZE).store(partial, first_lane) };
     hw::barrier();
-    let read = inlined!(|warp| {
-        // SAFETY: as above.
-        let partial = unsafe { slot(warp).load(warp < warps) };
-        select(warp < warps, view(partial, warp), op.identity())
-    });
+    // SAFETY: as above.
+    let read = inlined!(|warp| view(
+        unsafe { slot(warp).load_or(op.identity(), warp < warps) },
+        warp
+    ));
     let mut state = read(thread::lane());
     // A partly filled warp can have fewer lanes than the block has warps.
     let last_lanes = size % WARP_SIZE;
-    if last_lanes != 0 && hw::any(ALL_LANES, rank >= size - last_lanes) {
+    let is_short = last_lanes < warps && rank >= size - last_lanes;
+    if last_lanes != 0 && hw::any(ALL_LANES, is_short) {
         let mut first = last_lanes;
         while first < warps {
             state = op.combine(state, read(first + thread::lane()));
-            first += last_lanes;
+            first = hw::opaque(first + last_lanes);
         }
     }
     LaneSet::split(WARP_SIZE, size).fold(op, state)

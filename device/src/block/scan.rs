@@ -2,30 +2,29 @@
 //! of those before it, and every thread reads its slot back.
 
 use super::layout::{Layout, warp_is_among_first};
-use super::scratch::{self, CHUNK_BYTES, Run, slot_bytes};
-use super::size::Size;
+use super::scratch;
 use crate::group::Scan;
-use crate::hw::{self, ALL_LANES, WARP_SIZE};
+use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, OrNone};
 use crate::thread;
-use crate::unroll::{inlined, unroll};
+use crate::unroll::unroll;
 use crate::value::Pair;
 use crate::warp::LaneSet;
 
-/// The scanning warp holds all the slots in registers.
-type ScanLayout<S, const THREADS: u32> = Layout<S, THREADS, 2048>;
+/// One warp holds all the slots in registers.
+type ScanLayout<S, const THREADS: u32> = Layout<S, THREADS, 1>;
 
 /// For a block of more than 32 threads.
 #[inline(always)]
 pub fn scan<T, O: Operator<T>, const THREADS: u32, const INCLUSIVE: bool>(
     op: &O,
-    size: Size,
+    threads: u32,
     state: O::State,
 ) -> Scan<O::State> {
     if const { O::HAS_IDENTITY } {
-        with_identity::<T, O, THREADS, INCLUSIVE>(op, size, state)
+        with_identity::<T, O, THREADS, INCLUSIVE>(op, threads, state)
     } else {
-        with_identity::<T, _, THREADS, INCLUSIVE>(&OrNone(*op), size, Pair(state, 1))
+        with_identity::<T, _, THREADS, INCLUSIVE>(&OrNone(*op), threads, Pair(state, 1))
             .map(|state| state.0)
     }
 }
@@ -33,24 +32,20 @@ pub fn scan<T, O: Operator<T>, const THREADS: u32, const INCLUSIVE: bool>(
 #[inline(always)]
 fn with_identity<T, O: Operator<T>, const THREADS: u32, const INCLUSIVE: bool>(
     op: &O,
-    size: Size,
+    threads: u32,
     state: O::State,
 ) -> Scan<O::State> {
-    let layout = ScanLayout::<O::State, THREADS>::new(size, false);
-    let sharers = LaneSet::split(layout.threads_per_slot(), size.threads);
-    let within = sharers.inclusive_prefix(op, state);
-    layout.deposit(
-        within,
-        sharers.position == sharers.count - 1,
-        op.identity(),
-        inlined!(|slot| slot),
-    );
-    let alone = layout.threads_per_slot() == 1;
-    let within = if INCLUSIVE || alone {
-        within
-    } else {
-        sharers.state_behind(op, 1, within)
-    };
+    let layout = ScanLayout::<O::State, THREADS>::new(threads);
+    let (slot, sharers) = (layout.own_slot(), layout.sharers());
+    let (mut inclusive, mut exclusive) = (state, op.identity());
+    if sharers.width > 1 {
+        inclusive = sharers.inclusive_prefix(op, state);
+        if !INCLUSIVE {
+            exclusive = sharers.state_behind(op, 1, inclusive);
+        }
+    }
+    // SAFETY: the layout has a slot for each group of sharers.
+    unsafe { slot.store(inclusive, sharers.position == sharers.count - 1) };
 
     let scans = warp_is_among_first(WARP_SIZE);
     hw::barrier();
@@ -58,24 +53,17 @@ fn with_identity<T, O: Operator<T>, const THREADS: u32, const INCLUSIVE: bool>(
         scan_slots(op, layout);
     }
     hw::barrier();
-    // SAFETY: the slot is one of the layout's, and the results have room for one state.
-    let (before, total) = unsafe {
-        (
-            layout.run(layout.own_slot()).load(true),
-            Run::at::<O::State>(scratch::results(), 0).load(true),
-        )
-    };
+    // SAFETY: as above, and the total has been stored.
+    let (before, total) = unsafe { (slot.load(), scratch::result::<O::State>(0).load()) };
     // The next call may write the inputs before its own first barrier.
     hw::barrier();
 
-    Scan {
-        prefix: if alone && !INCLUSIVE {
-            before
-        } else {
-            op.combine(before, within)
-        },
-        total,
-    }
+    let prefix = match (INCLUSIVE, ScanLayout::<O::State, THREADS>::SHARES) {
+        (true, _) => op.combine(before, inclusive),
+        (false, true) => op.combine(before, exclusive),
+        (false, false) => before,
+    };
+    Scan { prefix, total }
 }
 
 /// Run by the first warp: scans the slots in place, and publishes their total.
@@ -84,44 +72,29 @@ fn scan_slots<T, O: Operator<T>, const THREADS: u32>(
     op: &O,
     layout: ScanLayout<O::State, THREADS>,
 ) {
-    let (rank, run) = (thread::rank(), layout.run(layout.first_to_read()));
-    let longest = const { ScanLayout::<O::State, THREADS>::longest_run(false) };
-    let in_run = inlined!(|slot: usize| {
-        let per_chunk = CHUNK_BYTES.div_ceil(slot_bytes::<O::State>());
-        slot < per_chunk || ((slot / per_chunk * per_chunk) as u32) < layout.slots_per_reader()
-    });
-    // SAFETY: what is loaded lies in one of the layout's runs.
-    let mut slots = unsafe { run.load_some::<O::State>(longest, in_run) };
-    if layout.readers() < WARP_SIZE {
-        // The lanes that repeat a reader must have read before it writes.
-        hw::sync_warp(ALL_LANES);
-    }
-    let mut own_total = slots.get(0);
-    unroll!(
-        ScanLayout::<O::State, THREADS>::longest_run(false),
-        |slot| if slot > 0 && in_run(slot) {
-            let next = slots.get(slot);
-            slots.set(slot, own_total);
-            own_total = op.combine(own_total, next);
-        }
-    );
+    let readers = LaneSet::full(ScanLayout::<O::State, THREADS>::MOST_READERS);
+    let mut slots = layout.read_batch(op.identity(), false);
 
-    let before = LaneSet::full(layout.readers()).eager_exclusive_prefix(op, own_total);
+    let mut own_total = slots.get(0);
+    unroll!(ScanLayout::<O::State, THREADS>::BATCH - 1, |previous| {
+        let next = slots.get(previous + 1);
+        slots.set(previous + 1, own_total);
+        own_total = op.combine(own_total, next);
+    });
+    let before = readers.eager_exclusive_prefix(op, own_total);
     slots.set(0, before);
-    unroll!(
-        ScanLayout::<O::State, THREADS>::longest_run(false),
-        |slot| if slot > 0 && in_run(slot) {
-            slots.set(slot, op.combine(before, slots.get(slot)));
-        }
-    );
-    // SAFETY: what is stored lies in one of the layout's runs, and the results have room for a state.
+    unroll!(ScanLayout::<O::State, THREADS>::BATCH - 1, |previous| {
+        slots.set(previous + 1, op.combine(before, slots.get(previous + 1)));
+    });
+    let batch = ScanLayout::<O::State, THREADS>::batch(thread::rank());
+    // SAFETY: the batch is written only if it was read, and the results have room for a state.
     unsafe {
-        run.store_some::<O::State>(
-            longest,
+        batch.store_some::<O::State>(
+            ScanLayout::<O::State, THREADS>::BATCH,
             &slots,
-            inlined!(|slot| in_run(slot) & (rank < layout.readers())),
+            layout.is_filled(0),
         );
-        Run::at::<O::State>(scratch::results(), 0)
-            .store(op.combine(before, own_total), rank == layout.readers() - 1);
+        let is_last = thread::rank() == readers.width - 1;
+        scratch::result::<O::State>(0).store(op.combine(before, own_total), is_last);
     }
 }

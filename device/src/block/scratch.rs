@@ -12,24 +12,44 @@ use crate::hw::{Address, Shared};
 use crate::unroll::{inlined, unroll};
 use crate::value::{MAX_VALUE_BYTES, Value};
 
-/// The inputs are two symbols, so that a kernel on 32-bit values pays for one.
+/// The inputs are two planes of this many bytes, so that a kernel on 32-bit values pays for one.
 pub const PLANE_BYTES: usize = 4096;
+
+/// The first has room for gaps that keep its rows in different banks.
+const PADDED_PLANE_BYTES: usize = PLANE_BYTES + BANK_ROW_BYTES - CHUNK_BYTES;
+/// Shared memory's 32 banks span this many bytes.
+pub const BANK_ROW_BYTES: usize = 128;
 pub const RESULT_BYTES: usize = 2 * MAX_VALUE_BYTES;
 pub const CHUNK_BYTES: usize = 16;
+/// A reader has this much in registers at a time, which leaves a kernel within the 32 registers
+/// that a full chip allows.
+pub const BATCH_BYTES: usize = 4 * CHUNK_BYTES;
 
 #[inline(always)]
 pub fn first_plane() -> Shared {
-    crate::__shared_symbol!("first_plane", PLANE_BYTES)
+    crate::__shared_symbol!("first_plane", PADDED_PLANE_BYTES).pinned()
 }
 
+/// A kernel that calls this pays for both planes.
 #[inline(always)]
-pub fn second_plane() -> Shared {
-    crate::__shared_symbol!("second_plane", PLANE_BYTES)
+pub fn plane(second: bool) -> Shared {
+    if second {
+        crate::__shared_symbol!("second_plane", PLANE_BYTES)
+    } else {
+        first_plane()
+    }
 }
 
+/// The place of a result. There is room for two of any state, and for 32 of up to four words.
 #[inline(always)]
-pub fn results() -> Shared {
-    crate::__shared_symbol!("results", RESULT_BYTES)
+pub fn result<S: Value>(index: u32) -> Run {
+    // With the padded plane, the larger symbol would take a kernel on 32-bit values past 4.5 KiB.
+    let results = if const { S::WORDS <= 2 } {
+        crate::__shared_symbol!("narrow_results", RESULT_BYTES / 2)
+    } else {
+        crate::__shared_symbol!("wide_results", RESULT_BYTES)
+    };
+    Run::at::<S>(results.pinned(), index)
 }
 
 /// The room that one state takes. A power of two, so that none straddles a chunk needlessly.
@@ -37,18 +57,43 @@ pub const fn slot_bytes<S: Value>() -> usize {
     4 * S::WORDS.next_power_of_two()
 }
 
-/// Neighbouring slots: a power of two of them, aligned to their total size of at most 256 bytes.
+/// Neighbouring slots, of at most 256 bytes in all, whose chunks are evenly spaced.
 #[derive(Clone, Copy)]
 pub struct Run {
-    pub base: Shared,
-    /// The low bits may be set, to permute the chunks of the run.
-    pub offset: u32,
+    pub first: Shared,
+    pub chunk_stride: usize,
 }
 
 /// The contents of a [`Run`], in registers.
 pub struct Slots([u32; MAX_VALUE_BYTES / 4]);
 
 impl Slots {
+    /// `state` in each slot of a batch.
+    #[inline(always)]
+    pub fn repeat<S: Value>(state: S) -> Self {
+        let mut slots = Self([0; _]);
+        unroll!(BATCH_BYTES.div_ceil(slot_bytes::<S>()), |slot| slots
+            .set(slot, state));
+        slots
+    }
+
+    #[inline(always)]
+    fn of<S: Value>(first: S) -> Self {
+        let mut slots = Self([0; _]);
+        slots.set(0, first);
+        slots
+    }
+
+    #[inline(always)]
+    fn piece(&self, word: usize) -> [u32; 4] {
+        [
+            self.0[word],
+            self.0[word + 1],
+            self.0[word + 2],
+            self.0[word + 3],
+        ]
+    }
+
     #[inline(always)]
     pub fn get<S: Value>(&self, slot: usize) -> S {
         S::from_words_at(
@@ -70,52 +115,51 @@ impl Run {
     #[inline(always)]
     pub fn at<S: Value>(base: Shared, index: u32) -> Self {
         Self {
-            base,
-            offset: index * slot_bytes::<S>() as u32,
+            first: base.plus(index as usize * slot_bytes::<S>()),
+            chunk_stride: CHUNK_BYTES,
         }
     }
 
-    /// The part of this run from `slot` on, which is a multiple of that part's length.
+    /// The part of this run from `slot` on.
     #[inline(always)]
-    pub fn skip<S: Value>(self, slot: usize) -> Self {
+    pub fn skip<S: Value>(self, slot: u32) -> Self {
+        let byte = slot as usize * slot_bytes::<S>();
         Self {
-            offset: self.offset ^ (slot * slot_bytes::<S>()) as u32,
+            first: self
+                .first
+                .plus(byte / CHUNK_BYTES * self.chunk_stride + byte % CHUNK_BYTES),
             ..self
         }
     }
 
     /// Visits the chunks of `count` slots that are not all padding, with the index of each one's
-    /// first word and first slot.
+    /// first word.
     #[inline(always)]
-    fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize, usize)) {
+    fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize)) {
         for chunk in 0..(count * slot_bytes::<S>()).div_ceil(CHUNK_BYTES) {
             let byte = chunk * CHUNK_BYTES;
             if byte % slot_bytes::<S>() < 4 * S::WORDS {
-                visit(
-                    self.base.plus((self.offset ^ byte as u32) as usize),
-                    byte / 4,
-                    byte / slot_bytes::<S>(),
-                );
+                visit(self.first.plus(chunk * self.chunk_stride), byte / 4);
             }
         }
     }
 
-    /// Reads those chunks of `count` slots whose first slot is `wanted`, and gives zeros for the rest.
+    /// Reads `count` slots into `slots`, if `enabled`.
     ///
     /// # Safety
-    /// Those chunks must lie in scratch memory.
+    /// If `enabled`, they must lie in scratch memory.
     #[inline(always)]
-    pub unsafe fn load_some<S: Value>(self, count: usize, wanted: impl Fn(usize) -> bool) -> Slots {
-        let mut slots = Slots([0; _]);
+    pub unsafe fn load_into<S: Value>(self, slots: &mut Slots, count: usize, enabled: bool) {
         self.for_each_chunk::<S>(
             count,
-            inlined!(|address: Shared, word: usize, slot| {
+            inlined!(|address: Shared, word: usize| {
+                let old = slots.piece(word);
                 // SAFETY: the caller vouches for the chunk, and a run is aligned to its size.
                 let piece = unsafe {
                     match count * slot_bytes::<S>() {
-                        4 => address.load_piece::<4>(wanted(slot)),
-                        8 => address.load_piece::<8>(wanted(slot)),
-                        _ => address.load_piece::<16>(wanted(slot)),
+                        4 => address.load_piece::<4>(old, enabled),
+                        8 => address.load_piece::<8>(old, enabled),
+                        _ => address.load_piece::<16>(old, enabled),
                     }
                 };
                 [
@@ -126,35 +170,55 @@ impl Run {
                 ] = piece;
             }),
         );
+    }
+
+    /// Reads `count` slots, or gives zeros unless `enabled`.
+    ///
+    /// # Safety
+    /// If `enabled`, they must lie in scratch memory.
+    #[inline(always)]
+    pub unsafe fn load_some<S: Value>(self, count: usize, enabled: bool) -> Slots {
+        let mut slots = Slots([0; _]);
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_into::<S>(&mut slots, count, enabled) };
         slots
     }
 
-    /// Writes those chunks of `count` slots whose first slot is `wanted`.
+    /// Reads one slot, or gives `otherwise` unless `enabled`.
     ///
     /// # Safety
-    /// Those chunks must lie in scratch memory.
+    /// If `enabled`, the slot must lie in scratch memory.
     #[inline(always)]
-    pub unsafe fn store_some<S: Value>(
-        self,
-        count: usize,
-        slots: &Slots,
-        wanted: impl Fn(usize) -> bool,
-    ) {
+    pub unsafe fn load_or<S: Value>(self, otherwise: S, enabled: bool) -> S {
+        let mut slots = Slots::of(otherwise);
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_into::<S>(&mut slots, 1, enabled) };
+        slots.get(0)
+    }
+
+    /// # Safety
+    /// The slot must lie in scratch memory.
+    #[inline(always)]
+    pub unsafe fn load<S: Value>(self) -> S {
+        // SAFETY: passed on to the caller.
+        unsafe { self.load_some::<S>(1, true) }.get(0)
+    }
+
+    /// Writes `count` slots, if `enabled`.
+    ///
+    /// # Safety
+    /// If `enabled`, they must lie in scratch memory.
+    #[inline(always)]
+    pub unsafe fn store_some<S: Value>(self, count: usize, slots: &Slots, enabled: bool) {
         self.for_each_chunk::<S>(
             count,
-            inlined!(|address: Shared, word: usize, slot| {
-                let piece = [
-                    slots.0[word],
-                    slots.0[word + 1],
-                    slots.0[word + 2],
-                    slots.0[word + 3],
-                ];
+            inlined!(|address: Shared, word: usize| {
                 // SAFETY: the caller vouches for the chunk, and a run is aligned to its size.
                 unsafe {
                     match count * slot_bytes::<S>() {
-                        4 => address.store_piece::<4>(piece, wanted(slot)),
-                        8 => address.store_piece::<8>(piece, wanted(slot)),
-                        _ => address.store_piece::<16>(piece, wanted(slot)),
+                        4 => address.store_piece::<4>(slots.piece(word), enabled),
+                        8 => address.store_piece::<8>(slots.piece(word), enabled),
+                        _ => address.store_piece::<16>(slots.piece(word), enabled),
                     }
                 }
             }),
@@ -162,30 +226,10 @@ impl Run {
     }
 
     /// # Safety
-    /// The run of `count` slots must lie in scratch memory.
-    #[inline(always)]
-    pub unsafe fn load_all<S: Value>(self, count: usize) -> Slots {
-        // SAFETY: passed on to the caller.
-        unsafe { self.load_some::<S>(count, |_| true) }
-    }
-
-    /// Reads one slot, or gives zeros unless `enabled`.
-    ///
-    /// # Safety
-    /// If `enabled`, the slot must lie in scratch memory.
-    #[inline(always)]
-    pub unsafe fn load<S: Value>(self, enabled: bool) -> S {
-        // SAFETY: passed on to the caller.
-        unsafe { self.load_some::<S>(1, |_| enabled) }.get(0)
-    }
-
-    /// # Safety
     /// If `enabled`, the slot must lie in scratch memory.
     #[inline(always)]
     pub unsafe fn store<S: Value>(self, state: S, enabled: bool) {
-        let mut slots = Slots([0; _]);
-        slots.set(0, state);
         // SAFETY: passed on to the caller.
-        unsafe { self.store_some::<S>(1, &slots, |_| enabled) }
+        unsafe { self.store_some::<S>(1, &Slots::of(state), enabled) }
     }
 }

@@ -1,17 +1,17 @@
-//! A block of several warps as a team, and the choice between its two algorithms.
+//! A block as a team, and the choice between its algorithms.
 
 use super::partials::{self, Buffers};
-use super::rake::Rake;
-use super::size::{Size, most_threads};
+use super::rake::{Rake, folds_in_halves};
+use super::{columns, most_threads};
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Each, Operator, Team};
+use crate::op::{Operator, Team};
 use crate::unroll::inlined;
 use crate::value::{Many, Value};
 use crate::warp::LaneSet;
 
-/// A block of more than 32 threads.
+/// A block that has, or may have, more than 32 threads.
 pub struct Warps<'a, B, const THREADS: u32> {
-    pub size: Size,
+    pub threads: u32,
     pub buffers: &'a B,
 }
 
@@ -31,19 +31,16 @@ impl<B: Buffers, const THREADS: u32> Warps<'_, B, THREADS> {
         } else if B::ALTERNATE && O::State::WORDS == 1 {
             // Without the extra barrier it has the most throughput too.
             1024
+        } else if THREADS == 0 {
+            O::TUNING.redux_first_up_to.any_size
         } else {
-            O::TUNING.redux_first_up_to
+            O::TUNING.redux_first_up_to.known_size
         }
     }
 
-    /// The size of a block that does not run `redux` first.
     #[inline(always)]
-    pub fn size_to_rake<T, O: Operator<T>>(self) -> Size {
-        self.size.above(if hw::has_redux() {
-            Self::redux_first_up_to::<T, O>()
-        } else {
-            0
-        })
+    fn only_warp(self) -> Option<LaneSet> {
+        (self.threads <= WARP_SIZE).then_some(LaneSet::only_warp(self.threads))
     }
 }
 
@@ -52,21 +49,20 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
 
     #[inline(always)]
     fn size(self) -> u32 {
-        self.size.threads
+        self.threads
     }
 
     #[inline(always)]
     fn balanced(self) -> Option<Self> {
-        let mut balanced = self;
-        balanced.size.fills_capacity = true;
-        self.size.threads.is_power_of_two().then_some(balanced)
+        THREADS.is_power_of_two().then_some(self)
     }
 
     #[inline(always)]
     fn starts_with_redux<T, O: Operator<T>>(self) -> Option<u32> {
         let up_to = const { Self::redux_first_up_to::<T, O>() };
-        let fits = up_to >= most_threads(THREADS) || self.size.threads <= up_to;
-        (up_to > 0 && fits && hw::has_redux()).then_some(up_to.min(self.size.most_capacity))
+        let fits = up_to >= most_threads(THREADS) || self.threads <= up_to;
+        let capacity = up_to.min(most_threads(THREADS).next_power_of_two());
+        (up_to > 0 && fits && hw::has_redux()).then_some(capacity)
     }
 
     #[inline(always)]
@@ -76,15 +72,8 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
         state: O::State,
         capacity: u32,
     ) -> O::State {
-        let partial = op.redux(ALL_LANES, state);
-        partials::combine(
-            op,
-            self.size.threads,
-            capacity,
-            self.buffers,
-            partial,
-            inlined!(|partial, _| partial),
-        )
+        let (partial, view) = (op.redux(ALL_LANES, state), inlined!(|partial, _| partial));
+        partials::combine(op, self.threads, capacity, self.buffers, partial, view)
     }
 
     #[inline(always)]
@@ -94,7 +83,16 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
         {
             return self.fold_redux_first(op, state, capacity);
         }
-        Rake::<T, O, THREADS>::new(op, self.size_to_rake::<T, O>()).fold(state)
+        let rake = Rake::<T, O, THREADS>::new(op, self.threads);
+        if const { folds_in_halves::<T, O>() } {
+            rake.fold_in_halves(state)
+        } else if const { THREADS == 0 }
+            && let Some(warp) = self.only_warp()
+        {
+            warp.fold_compactly(op, state)
+        } else {
+            rake.fold(state)
+        }
     }
 
     #[inline(always)]
@@ -103,33 +101,25 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
         op: &O,
         states: Many<O::State, N>,
     ) -> Option<Many<O::State, N>> {
-        Some(
-            if self
-                .size
-                .threads
-                .is_multiple_of(N.next_power_of_two() as u32)
-            {
-                Rake::<T, O, THREADS>::new(op, self.size).fold_scattered(states)
-            } else {
-                by_warps::<[T; N], _>(&Each(*op), self.size.threads, states)
-            },
-        )
+        if const { N * O::State::WORDS <= 2 } {
+            return None;
+        }
+        if const { THREADS == 0 }
+            && let Some(warp) = self.only_warp()
+        {
+            return Some(warp.fold_compactly::<[T; N], _>(&crate::Each(*op), states));
+        }
+        Some(columns::fold::<T, O, N, THREADS>(op, self.threads, states))
     }
 }
 
-/// Each warp reduces to one slot, and one warp reduces the slots.
-#[inline(always)]
-fn by_warps<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::State {
-    Rake::<T, O, 1024, 0, 1>::new(op, Size::launched(threads).above(512)).fold(state)
-}
-
-/// Combines one state from each thread of a block of any size, in few registers and little code.
-/// For callers whose time goes elsewhere.
+/// Combines one state from each thread of a block of any size, in few registers and little code:
+/// each warp reduces to one slot, and one warp reduces the slots.
 #[inline(always)]
 pub fn combine_compactly<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::State {
     if threads > WARP_SIZE {
-        by_warps(op, threads, state)
+        Rake::<T, O, 0, true>::new(op, threads).fold(state)
     } else {
-        op.combine_across(LaneSet::split(WARP_SIZE, threads), state)
+        LaneSet::only_warp(threads).fold_compactly(op, state)
     }
 }

@@ -87,7 +87,7 @@ pub unsafe fn grid_reduce_array<I: Input, O: Operator<I::Item>>(
         &op,
         span,
         Share {
-            lane: rank as u32,
+            lane: rank.min(lanes) as u32,
             lanes: lanes as u32,
         },
     );

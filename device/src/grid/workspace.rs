@@ -11,9 +11,9 @@
 use super::crew::Crew;
 use crate::hw::{self, ALL_LANES, Address, Published};
 use crate::op::{Operator, state_of};
-use crate::sequence::{Position, Share, Source, Span, fold_share};
+use crate::sequence::{Cursor, Position, Share, Source, Span, fold_share};
 use crate::unroll::inlined;
-use crate::value::{Value, array_of, from_words};
+use crate::value::{Value, from_words};
 use core::marker::PhantomData;
 
 /// Global memory through which blocks combine their results.
@@ -73,12 +73,6 @@ impl<S: Value> Meeting<S> {
         }
     }
 
-    #[inline(always)]
-    fn word(self, part: u64, index: usize) -> Published {
-        self.counter
-            .plus(4 * (meeting_words(part, S::WORDS) as usize + index))
-    }
-
     /// Hands in the state that the crew's first thread holds for `part`, if the crew `attends`.
     /// Gives whether this crew is the last; if so, its first thread's state is now the total.
     #[inline(always)]
@@ -91,10 +85,11 @@ impl<S: Value> Meeting<S> {
         state: &mut S,
     ) -> bool {
         let speaks = attends && crew.position() == 0;
+        let Seat(seat, _) = self.start().plus(part.into());
         crate::unroll::unroll!(S::WORDS, |index| {
             // SAFETY: `new`'s caller vouches for the room.
             unsafe {
-                self.word(part.into(), index)
+                seat.plus(4 * index)
                     .store::<u32, false>(state.word(index), speaks)
             }
         });
@@ -119,11 +114,9 @@ impl<S: Value> Meeting<S> {
     }
 }
 
-/// Reading a state clears it, so the workspace is all zeros again whatever its next layout.
 impl<S: Value> Source for Meeting<S> {
     type Item = S;
-    type Raw = S;
-    const CHUNK: usize = 1;
+    type Cursor = Seat<S>;
 
     #[inline(always)]
     fn length(&self) -> u64 {
@@ -131,31 +124,38 @@ impl<S: Value> Source for Meeting<S> {
     }
 
     #[inline(always)]
-    fn packs_at<const N: usize>(&self, _: u64) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn load(&self, part: u64, enabled: bool) -> S {
-        // SAFETY: the caller keeps `part` below `parts`, and `new`'s caller vouches for the room.
-        from_words(inlined!(|index| unsafe {
-            let word = self.word(part, index).load::<u32, false>(enabled);
-            self.word(part, index).store::<u32, false>(0, enabled);
-            word
-        }))
-    }
-
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(&self, first: u64, enabled: bool) -> [S; N] {
-        // SAFETY: passed on to the caller.
-        array_of(inlined!(|offset| unsafe {
-            self.load(first + offset as u64, enabled)
-        }))
+    fn start(&self) -> Seat<S> {
+        Seat(self.counter.plus(4), PhantomData)
     }
 
     #[inline(always)]
     fn item(&self, state: S, _: Position) -> S {
         state
+    }
+}
+
+/// The place of one part's state.
+#[derive(Clone, Copy)]
+pub struct Seat<S>(Published, PhantomData<S>);
+
+/// Reading a state clears it, so the workspace is all zeros again whatever its next layout.
+impl<S: Value> Cursor for Seat<S> {
+    type Raw = S;
+    const CHUNK: usize = 1;
+
+    #[inline(always)]
+    fn plus(self, parts: u64) -> Self {
+        Self(self.0.plus(4 * S::WORDS * parts as usize), PhantomData)
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, enabled: bool) -> S {
+        // SAFETY: the caller keeps within the parts, and `Meeting::new`'s vouches for the room.
+        from_words(inlined!(|index: usize| unsafe {
+            let word = self.0.plus(4 * index).load::<u32, false>(enabled);
+            self.0.plus(4 * index).store::<u32, false>(0, enabled);
+            word
+        }))
     }
 }
 

@@ -41,12 +41,12 @@ macro_rules! for_each_piece {
 pub trait Address: Copy {
     fn plus(self, bytes: usize) -> Self;
 
-    /// Reads one piece, or gives zeros without touching memory unless `enabled`.
+    /// Reads one piece, or gives `otherwise` without touching memory unless `enabled`.
     ///
     /// # Safety
     /// If `enabled`, the piece must be readable and aligned to its size.
     #[cfg_attr(feature = "sim", track_caller)]
-    unsafe fn load_piece<const BYTES: usize>(self, enabled: bool) -> Piece;
+    unsafe fn load_piece<const BYTES: usize>(self, otherwise: Piece, enabled: bool) -> Piece;
 
     /// # Safety
     /// If `enabled`, the piece must be writable and aligned to its size.
@@ -66,7 +66,7 @@ pub trait Address: Copy {
         for_each_piece!(V, PACKED, |offset, BYTES| {
             // SAFETY: the piece lies within the caller's `V`, and within `value`.
             unsafe {
-                let piece = self.plus(offset).load_piece::<BYTES>(enabled);
+                let piece = self.plus(offset).load_piece::<BYTES>([0; 4], enabled);
                 copy_nonoverlapping(piece.as_ptr().cast(), bytes.add(offset), BYTES);
             }
         });

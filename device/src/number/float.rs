@@ -148,6 +148,11 @@ macro_rules! floats {
                 }
 
                 #[inline(always)]
+                fn ties(self, best: Self, extreme: Extreme) -> bool {
+                    (self.to_bits() == best.to_bits()) | if extreme.nan_wins { self.is_nan() } else { best.is_nan() }
+                }
+
+                #[inline(always)]
                 fn pick(self, other: Self, extreme: Extreme) -> Self {
                     let number = if extreme.largest { $unit::max(self, other) } else { $unit::min(self, other) };
                     if extreme.nan_wins && (self.is_nan() | other.is_nan()) { $float::NAN } else { number }

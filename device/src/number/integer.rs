@@ -98,6 +98,11 @@ macro_rules! register_integers {
             }
 
             #[inline(always)]
+            fn ties(self, best: Self, _: Extreme) -> bool {
+                self == best
+            }
+
+            #[inline(always)]
             fn pick(self, other: Self, extreme: Extreme) -> Self {
                 if (other > self) == extreme.largest { other } else { self }
             }

@@ -132,5 +132,8 @@ pub trait Ordered: Arithmetic {
     /// As [`Ordered::key`], but all NaNs share one key, so that they tie.
     fn tying_key(self, extreme: Extreme) -> Self::Key;
 
+    /// Whether this value has the same tying key as `best`, which it does not beat.
+    fn ties(self, best: Self, extreme: Extreme) -> bool;
+
     fn pick(self, other: Self, extreme: Extreme) -> Self;
 }

@@ -1,8 +1,9 @@
 //! The extreme value together with its index.
 
 use super::extrema::weakest;
-use super::{Max, Maximum, Min, Minimum, Operator, Tuning};
+use super::{Max, Maximum, Min, Minimum, Operator, Threshold, Tuning};
 use crate::number::{Extreme, Index, Integer, Number, Ordered, Real};
+use crate::unroll::{inlined, pairwise};
 use crate::value::{Pair, Value, select};
 
 type Key<T> = <<T as Number>::Wide as Ordered>::Key;
@@ -31,13 +32,25 @@ macro_rules! arg_extrema {
             // Comparing pairs is slow enough that `redux` in every warp wins at any block size.
             const TUNING: Tuning = Tuning {
                 redux: true,
-                redux_first_up_to: if <Self as Operator<(T, I)>>::State::WORDS <= 4 { 1024 } else { 0 },
+                redux_first_up_to: Threshold::both(if <Self as Operator<(T, I)>>::State::WORDS <= 4 { 1024 } else { 0 }),
                 ..Tuning::SYMMETRIC
             };
 
             #[inline(always)]
             fn lift(&self, (value, index): (T, I)) -> Self::State {
                 Pair(value.widen().tying_key($order::EXTREME), index.widen())
+            }
+
+            /// Finding the value first takes fewer instructions than comparing pairs.
+            #[inline(always)]
+            fn lift_all<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
+                let pick = inlined!(|left: T::Wide, right, _, _| left.pick(right, $order::EXTREME));
+                let best = pairwise!(N, |item| pairs[item].0.widen(), pick);
+                let candidate = inlined!(|(value, index): (T, I)| {
+                    if value.widen().ties(best, $order::EXTREME) { index } else { I::GREATEST }
+                });
+                let lower = inlined!(|left: I::Wide, right, _, _| left.pick(right, Extreme::SMALLEST));
+                Pair(best.tying_key($order::EXTREME), pairwise!(N, |item| candidate(pairs[item]).widen(), lower))
             }
 
             #[inline(always)]

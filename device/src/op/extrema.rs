@@ -1,6 +1,6 @@
 //! Minima and maxima. For all of them -0 is below +0, and infinities are ordinary values.
 
-use super::{Operator, Team, Tuning, state_of, wide_state};
+use super::{Operator, Team, Threshold, Tuning, state_of, wide_state};
 use crate::hw::WARP_SIZE;
 use crate::number::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Real};
 use crate::value::{Pair, Value};
@@ -20,7 +20,10 @@ const fn tuning<W: Ordered>() -> Tuning {
     // For f32 the conversions to and from keys lengthen the other path, so this one wins for longer.
     if W::NAN.is_some() && W::WORDS == 1 {
         Tuning {
-            redux_first_up_to: 256,
+            redux_first_up_to: Threshold {
+                known_size: 256,
+                any_size: 0,
+            },
             ..tuning
         }
     } else {
@@ -59,9 +62,10 @@ macro_rules! extrema {
                 weakest::<T>(Self::EXTREME)
             }
 
+            /// All NaNs become one, so the result does not show which of them `combine` has met.
             #[inline(always)]
             fn redux(&self, mask: u32, state: T::Wide) -> T::Wide {
-                let key = state.key(Self::EXTREME).redux_extreme(mask, Self::EXTREME);
+                let key = state.tying_key(Self::EXTREME).redux_extreme(mask, Self::EXTREME);
                 T::Wide::from_key(key, Self::EXTREME)
             }
 

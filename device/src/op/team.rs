@@ -1,6 +1,7 @@
 //! What an operator's fast paths know of the threads that run them, and the reverse.
 
 use super::Operator;
+use crate::unroll::smaller;
 use crate::value::{Many, Value};
 
 /// Which shortcuts suit an operator. Only built-in operators can name this type.
@@ -15,7 +16,23 @@ pub struct Tuning {
     pub redux: bool,
     /// Up to this block size, it pays to run `redux` in every warp before the barrier. Beyond it,
     /// that has less throughput than letting one warp do all the work.
-    pub redux_first_up_to: u32,
+    pub redux_first_up_to: Threshold,
+}
+
+/// A block size. Where the size is chosen at launch, having two paths costs both a branch.
+#[derive(Clone, Copy)]
+pub struct Threshold {
+    pub known_size: u32,
+    pub any_size: u32,
+}
+
+impl Threshold {
+    pub const fn both(threads: u32) -> Self {
+        Self {
+            known_size: threads,
+            any_size: threads,
+        }
+    }
 }
 
 impl Tuning {
@@ -23,7 +40,7 @@ impl Tuning {
         symmetric: false,
         cheap: false,
         redux: false,
-        redux_first_up_to: 0,
+        redux_first_up_to: Threshold::both(0),
     };
     pub const SYMMETRIC: Self = Self {
         symmetric: true,
@@ -37,7 +54,7 @@ impl Tuning {
     pub const fn cheap_redux(words: usize) -> Self {
         Self {
             redux: true,
-            redux_first_up_to: if words <= 2 { 128 } else { 0 },
+            redux_first_up_to: Threshold::both(if words <= 2 { 128 } else { 0 }),
             ..Self::CHEAP
         }
     }
@@ -49,7 +66,10 @@ impl Tuning {
             symmetric: self.symmetric && other.symmetric,
             cheap: self.cheap && other.cheap,
             redux: self.redux && other.redux,
-            redux_first_up_to: if a < b { a } else { b },
+            redux_first_up_to: Threshold {
+                known_size: smaller(a.known_size as usize, b.known_size as usize) as u32,
+                any_size: smaller(a.any_size as usize, b.any_size as usize) as u32,
+            },
         }
     }
 }

@@ -185,16 +185,19 @@ impl<I: Index> Layout for Ragged<'_, I> {
 
     #[inline(always)]
     fn span(&self, row: u64, length: u64) -> Span {
-        match self.offsets.get(row as usize..) {
-            Some([start, end, ..]) if start.to_u64() <= end.to_u64() && end.to_u64() <= length => {
-                Span {
-                    row,
-                    start: start.to_u64(),
-                    length: end.to_u64() - start.to_u64(),
-                    step: 1,
-                }
-            }
-            _ => hw::trap("a ragged row's offsets decrease or pass the end of the input"),
+        let (start, end) = match self.offsets.get(row as usize..) {
+            Some([start, end, ..]) => (start.to_u64(), end.to_u64()),
+            _ => (0, 0),
+        };
+        hw::trap_if(
+            start > end || end > length,
+            "a ragged row's offsets decrease or pass the end of the input",
+        );
+        Span {
+            row,
+            start,
+            length: end.wrapping_sub(start),
+            step: 1,
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::thread;
 use crate::unroll::inlined;
 use crate::value::Value;
 use bytemuck::Pod;
-use schedule::{Machine, Schedule};
+use schedule::{Machine, Schedule, narrow};
 
 /// Reduces each row, in index order, and calls `emit(row, result)` for it in exactly one thread.
 ///
@@ -54,14 +54,13 @@ pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
     require_identity::<I::Item, O>();
     let shape = rows.shape();
     let mut schedule = Schedule::to_reduce(shape, machine::<I>());
-    if schedule.parts > 1 && shape.rows > 0 {
-        let room = workspace.words() / shape.rows;
-        if room < meeting_words(schedule.parts.into(), O::State::WORDS) {
-            if shape.invariant {
-                hw::trap("the workspace is too small for batch-invariant rows");
-            }
-            schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u64).max(1) as u32;
+    let wanted = meeting_words(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
+    if schedule.parts > 1 && workspace.words() < wanted {
+        if shape.invariant {
+            hw::trap("the workspace is too small for batch-invariant rows");
         }
+        let room = narrow(workspace.words()) / narrow(shape.rows).max(1);
+        schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u32).max(1);
     }
 
     let Schedule { crew, parts, .. } = schedule;
@@ -129,7 +128,11 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
         input,
         rows,
         schedule,
-        inlined!(|span, _, _| {
+        inlined!(|span: Span, _, exists| {
+            let span = Span {
+                length: if exists { span.length } else { 0 },
+                ..span
+            };
             let share = Share {
                 lane: crew.position(),
                 lanes: crew.size,
@@ -152,7 +155,7 @@ fn machine<I: Input>() -> Machine {
 }
 
 /// Calls `visit(span, part, exists)` for each part of a row that falls to this thread's crew. The
-/// crews of a warp keep in step, so those that have run out get empty spans that do not exist.
+/// crews of a warp keep in step, so those that have run out get the last row, as not existing.
 #[inline(always)]
 fn for_each_part(
     input: impl Input,
@@ -171,23 +174,29 @@ fn for_each_part(
     } else {
         thread::global_rank() >> crew.size.trailing_zeros()
     };
-    while hw::any(ALL_LANES, unit < units) {
-        let exists = unit < units;
-        // Neighbouring crews take neighbouring rows, which is what column-major data needs.
-        let (row, part) = if parts > 1 {
-            (unit % count, (unit / count) as u32)
-        } else {
-            (unit, 0)
-        };
-        let span = rows.span(if exists { row } else { 0 }, input.length());
+    // Neighbouring crews take neighbouring rows, which is what column-major data needs.
+    let locate = inlined!(|unit: u64| match parts {
+        1 => (unit, 0),
+        _ if unit >= units => (count, 0),
+        _ if rows.shape().invariant => (unit % count, (unit / count) as u32),
+        _ => (
+            (unit as u32 % (count as u32).max(1)).into(),
+            unit as u32 / (count as u32).max(1)
+        ),
+    });
+    let (mut row, mut part) = locate(unit);
+    while hw::any(ALL_LANES, row < count) {
         visit(
-            Span {
-                length: if exists { span.length } else { 0 },
-                ..span
-            },
-            if exists { part } else { 0 },
-            exists,
+            rows.span(row.min(count - 1), input.length()),
+            part,
+            row < count,
         );
         unit += crews;
+        // Other rows are split only if there is a crew for every part.
+        (row, part) = if rows.shape().invariant {
+            locate(unit)
+        } else {
+            (row + crews, part)
+        };
     }
 }

@@ -5,8 +5,12 @@ use crate::grid::{Crew, LaunchShape, MOST_THREADS, THREADS};
 use crate::hw::WARP_SIZE;
 use crate::sequence::Share;
 
-/// A row that has its length alone to go by is split into parts of this many tiles a thread.
-const INVARIANT_PART_TILES: u64 = 64;
+/// A row that has its length alone to go by is split into parts of this many values a thread.
+const INVARIANT_PART_LENGTH: u64 = 1024;
+/// A kernel of up to 128 registers can launch with this many threads.
+const MOST_SUGGESTED_THREADS: u64 = 512;
+/// Neighbouring rows of a column-major matrix are neighbours in memory, and eight fill a sector.
+const COLUMN_MAJOR_LANES: u32 = 4;
 /// A part must be worth its trip through the workspace.
 const FEWEST_PART_TILES: u64 = 4;
 /// The last crew reads all the parts, so there must not be too many for it.
@@ -39,6 +43,13 @@ pub struct Schedule {
     pub parts: u32,
 }
 
+/// A count, as far as 32 bits hold it. A 64-bit division is a subroutine, and after a call to one
+/// ptxas no longer knows that the warp is converged.
+#[inline(always)]
+pub fn narrow(count: u64) -> u32 {
+    count.min(u32::MAX.into()) as u32
+}
+
 /// The fewest lanes that read a row in one tile each, up to a warp.
 #[inline(always)]
 fn lanes_for(shape: Shape, tile: u32) -> u32 {
@@ -47,19 +58,15 @@ fn lanes_for(shape: Shape, tile: u32) -> u32 {
     }
     let length = shape.length.min(u64::from(WARP_SIZE * tile)) as u32;
     // The values after the last whole chunk need no lane of their own.
-    let lanes = (length - length % (tile / 4))
+    let lanes = (length - length % tile.div_ceil(4))
         .div_ceil(tile)
         .next_power_of_two();
     if shape.column_major {
-        // Neighbouring rows are neighbours in memory, and eight of them fill a sector.
         lanes.min(if shape.rows >= 1 << 16 && !shape.invariant {
             1
         } else {
-            4
+            COLUMN_MAJOR_LANES
         })
-    } else if length == 2 * tile {
-        // Two lanes a row would start every pair of lanes in the same bank of the cache.
-        4
     } else {
         lanes
     }
@@ -108,23 +115,29 @@ impl Schedule {
         );
         let crew_tile = u64::from(schedule.crew.size * machine.tile);
         let parts = if shape.invariant {
-            if shape.ragged {
-                1
+            // The suggested workspace must do for any input and any block, so neither counts here.
+            let lanes = u64::from(if shape.column_major {
+                COLUMN_MAJOR_LANES
             } else {
-                shape.length.div_ceil(INVARIANT_PART_TILES * crew_tile)
-            }
+                WARP_SIZE
+            });
+            let length = if shape.ragged { 0 } else { shape.length };
+            length
+                .div_ceil(INVARIANT_PART_LENGTH * lanes)
+                .min(MOST_PARTS_PER_THREAD * lanes)
         } else if shape.rows > 0
             && shape.rows <= schedule.crews / 2
             && shape.length >= 2 * FEWEST_PART_TILES * crew_tile
         {
-            (schedule.crews / shape.rows).min(shape.length / (FEWEST_PART_TILES * crew_tile))
+            let by_crews = narrow(schedule.crews) / narrow(shape.rows);
+            let by_length = narrow(shape.length) / narrow(FEWEST_PART_TILES * crew_tile);
+            u64::from(by_crews.min(by_length).min(Share::MOST_LANES / 1024))
+                .min(MOST_PARTS_PER_THREAD * u64::from(schedule.crew.size))
         } else {
-            1
+            return schedule;
         };
-        let most = (MOST_PARTS_PER_THREAD * u64::from(schedule.crew.size))
-            .min((Share::MOST_LANES / 1024).into());
         Self {
-            parts: parts.clamp(1, most) as u32,
+            parts: parts.max(1) as u32,
             ..schedule
         }
     }
@@ -153,8 +166,8 @@ impl Schedule {
             .crew
             .is_block
         {
-            let warps = (shape.length / u64::from(tile)).div_ceil(WARP_SIZE.into());
-            warps.min(32) as u32 * WARP_SIZE
+            let lanes = (shape.length / u64::from(tile)).next_multiple_of(WARP_SIZE.into());
+            lanes.min(MOST_SUGGESTED_THREADS) as u32
         } else {
             THREADS
         };

@@ -1,16 +1,14 @@
 //! Inputs made from other inputs.
 
-use super::{Position, Source};
+use super::{Position, Raw, Source};
 use crate::number::Index;
-use crate::unroll::{inlined, smaller};
-use crate::value::array_of;
+
 use core::marker::PhantomData;
 
 /// Inside an `impl Source`, loads just as the input in the first field does.
 macro_rules! loads_like {
     ($S:ident) => {
-        type Raw = $S::Raw;
-        const CHUNK: usize = $S::CHUNK;
+        type Cursor = $S::Cursor;
 
         #[inline(always)]
         fn length(&self) -> u64 {
@@ -18,20 +16,8 @@ macro_rules! loads_like {
         }
 
         #[inline(always)]
-        fn packs_at<const N: usize>(&self, index: u64) -> bool {
-            self.0.packs_at::<N>(index)
-        }
-
-        #[inline(always)]
-        unsafe fn load(&self, index: u64, enabled: bool) -> $S::Raw {
-            // SAFETY: passed on to the caller.
-            unsafe { self.0.load(index, enabled) }
-        }
-
-        #[inline(always)]
-        unsafe fn load_packed<const N: usize>(&self, index: u64, enabled: bool) -> [$S::Raw; N] {
-            // SAFETY: passed on to the caller.
-            unsafe { self.0.load_packed(index, enabled) }
+        fn start(&self) -> $S::Cursor {
+            self.0.start()
         }
     };
 }
@@ -46,7 +32,7 @@ impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Mapped<S, F> {
     const LONGEST_ROW: u64 = S::LONGEST_ROW;
 
     #[inline(always)]
-    fn item(&self, raw: S::Raw, at: Position) -> U {
+    fn item(&self, raw: Raw<S>, at: Position) -> U {
         self.1(self.0.item(raw, at))
     }
 }
@@ -61,7 +47,7 @@ impl<S: Source, I: Index> Source for Indexed<S, I> {
     const LONGEST_ROW: u64 = S::LONGEST_ROW & (u64::MAX >> (64 - 8 * size_of::<I>()));
 
     #[inline(always)]
-    fn item(&self, raw: S::Raw, at: Position) -> (S::Item, I) {
+    fn item(&self, raw: Raw<S>, at: Position) -> (S::Item, I) {
         (self.0.item(raw, at), I::truncated(at.column))
     }
 }
@@ -76,7 +62,7 @@ impl<S: Source> Source for Positioned<S> {
     const LONGEST_ROW: u64 = S::LONGEST_ROW;
 
     #[inline(always)]
-    fn item(&self, raw: S::Raw, at: Position) -> (S::Item, Position) {
+    fn item(&self, raw: Raw<S>, at: Position) -> (S::Item, Position) {
         (self.0.item(raw, at), at)
     }
 }
@@ -87,8 +73,7 @@ pub struct Zipped<A, B>(pub(super) A, pub(super) B);
 
 impl<A: Source, B: Source> Source for Zipped<A, B> {
     type Item = (A::Item, B::Item);
-    type Raw = (A::Raw, B::Raw);
-    const CHUNK: usize = smaller(A::CHUNK, B::CHUNK);
+    type Cursor = (A::Cursor, B::Cursor);
     const LONGEST_ROW: u64 = A::LONGEST_ROW & B::LONGEST_ROW;
 
     #[inline(always)]
@@ -97,30 +82,12 @@ impl<A: Source, B: Source> Source for Zipped<A, B> {
     }
 
     #[inline(always)]
-    fn packs_at<const N: usize>(&self, index: u64) -> bool {
-        self.0.packs_at::<N>(index) & self.1.packs_at::<N>(index)
+    fn start(&self) -> Self::Cursor {
+        (self.0.start(), self.1.start())
     }
 
     #[inline(always)]
-    unsafe fn load(&self, index: u64, enabled: bool) -> Self::Raw {
-        // SAFETY: both inputs have the length that the caller keeps to.
-        unsafe { (self.0.load(index, enabled), self.1.load(index, enabled)) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(&self, index: u64, enabled: bool) -> [Self::Raw; N] {
-        // SAFETY: both inputs have the length that the caller keeps to, and both pack here.
-        let (a, b) = unsafe {
-            (
-                self.0.load_packed::<N>(index, enabled),
-                self.1.load_packed::<N>(index, enabled),
-            )
-        };
-        array_of(inlined!(|offset| (a[offset], b[offset])))
-    }
-
-    #[inline(always)]
-    fn item(&self, (a, b): Self::Raw, at: Position) -> Self::Item {
+    fn item(&self, (a, b): Raw<Self>, at: Position) -> Self::Item {
         (self.0.item(a, at), self.1.item(b, at))
     }
 }

@@ -1,12 +1,16 @@
 //! Values in memory, or computed from an index, and how a team of threads reads them.
 
 mod adapt;
+mod cursor;
 mod source;
 mod walk;
+mod write;
 
 pub use adapt::{Indexed, Mapped, Positioned, Zipped};
+pub(crate) use cursor::Cursor;
 pub use source::{FromFn, RawSlice, from_fn};
-pub(crate) use walk::{Share, Span, fold_share, map_share, tile_length};
+pub(crate) use walk::{Share, Span, fold_share, tile_length};
+pub(crate) use write::map_share;
 
 use crate::number::Index;
 
@@ -38,29 +42,21 @@ pub struct Position {
 pub trait Source: Copy {
     /// The values to reduce.
     type Item: Copy;
-    /// What is loaded for one of them.
-    type Raw: Copy;
-    /// How many make 16 bytes: 1, 2, 4, 8 or 16.
-    const CHUNK: usize;
+    type Cursor: Cursor;
 
     /// The longest row whose columns it can number.
     const LONGEST_ROW: u64 = u64::MAX;
 
     fn length(&self) -> u64;
 
-    /// Whether [`Source::load_packed`] may start at `index`.
-    fn packs_at<const N: usize>(&self, index: u64) -> bool;
+    /// The place of the first value.
+    fn start(&self) -> Self::Cursor;
 
-    /// # Safety
-    /// If `enabled`, `index` must be below the length.
-    unsafe fn load(&self, index: u64, enabled: bool) -> Self::Raw;
-
-    /// # Safety
-    /// If `enabled`, all `N` must be below the length, and [`Source::packs_at`] must hold.
-    unsafe fn load_packed<const N: usize>(&self, index: u64, enabled: bool) -> [Self::Raw; N];
-
-    fn item(&self, raw: Self::Raw, at: Position) -> Self::Item;
+    fn item(&self, raw: Raw<Self>, at: Position) -> Self::Item;
 }
+
+/// What is loaded for one value of a source.
+pub(crate) type Raw<S> = <<S as Source>::Cursor as Cursor>::Raw;
 
 /// Values for [`reduce_rows`](crate::reduce_rows), [`map_rows`](crate::map_rows) and
 /// [`grid_reduce_array`](crate::grid_reduce_array): a slice, a [`RawSlice`] or [`from_fn`], and

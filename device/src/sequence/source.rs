@@ -1,7 +1,7 @@
 //! The inputs that values come from.
 
 use super::{Position, Source};
-use crate::hw::{Address, Generic};
+
 use bytemuck::Pod;
 
 /// An [`Input`](super::Input) from a pointer and a length: for memory that a kernel also writes,
@@ -37,20 +37,11 @@ impl<T: Pod> RawSlice<T> {
     }
 }
 
-/// Whether `N` values from `first` are aligned for the widest access that they allow.
-#[inline(always)]
-pub fn packs<T, const N: usize>(first: *const T) -> bool {
-    first
-        .addr()
-        .is_multiple_of(1 << (size_of::<[T; N]>() | 16).trailing_zeros())
-}
-
 macro_rules! in_memory {
     ($type:ty, |$this:ident| $first:expr, $length:expr) => {
         impl<T: Pod> Source for $type {
             type Item = T;
-            type Raw = T;
-            const CHUNK: usize = if 16 % size_of::<T>() == 0 { 16 / size_of::<T>() } else { 1 };
+            type Cursor = *const T;
 
             #[inline(always)]
             fn length(&$this) -> u64 {
@@ -58,20 +49,8 @@ macro_rules! in_memory {
             }
 
             #[inline(always)]
-            fn packs_at<const N: usize>(&$this, index: u64) -> bool {
-                packs::<T, N>($first.wrapping_add(index as usize))
-            }
-
-            #[inline(always)]
-            unsafe fn load(&$this, index: u64, enabled: bool) -> T {
-                // SAFETY: the caller keeps `index` in bounds, and the values are aligned.
-                unsafe { Generic($first.wrapping_add(index as usize) as *mut u8).load::<T, false>(enabled) }
-            }
-
-            #[inline(always)]
-            unsafe fn load_packed<const N: usize>(&$this, index: u64, enabled: bool) -> [T; N] {
-                // SAFETY: the caller keeps the values in bounds, and has checked their alignment.
-                unsafe { Generic($first.wrapping_add(index as usize) as *mut u8).load::<[T; N], true>(enabled) }
+            fn start(&$this) -> *const T {
+                $first
             }
 
             #[inline(always)]
@@ -109,9 +88,7 @@ pub fn from_fn<T: Copy, F: Fn(u64) -> T + Copy>(length: u64, term: F) -> FromFn<
 
 impl<T: Copy, F: Fn(u64) -> T + Copy> Source for FromFn<F> {
     type Item = T;
-    type Raw = ();
-    /// Neighbouring lanes get neighbouring indices, so the closure's own loads coalesce.
-    const CHUNK: usize = 1;
+    type Cursor = ();
 
     #[inline(always)]
     fn length(&self) -> u64 {
@@ -119,17 +96,7 @@ impl<T: Copy, F: Fn(u64) -> T + Copy> Source for FromFn<F> {
     }
 
     #[inline(always)]
-    fn packs_at<const N: usize>(&self, _: u64) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn load(&self, _: u64, _: bool) {}
-
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(&self, _: u64, _: bool) -> [(); N] {
-        [(); N]
-    }
+    fn start(&self) {}
 
     #[inline(always)]
     fn item(&self, (): (), at: Position) -> T {

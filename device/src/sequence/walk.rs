@@ -1,22 +1,27 @@
 //! One thread's share of a row: which values it reads, and in what order it combines them.
 //!
-//! A row is cut into chunks of 16 bytes *from its own start*, and each thread takes four chunks, a
+//! A row is cut into chunks of 16 bytes *from its own start*, and each thread takes a few chunks, a
 //! tile, at a time. Alignment decides only how a chunk is loaded, so it cannot change the result.
 
-use super::source::packs;
-use super::{Position, Source};
-use crate::hw::{self, Address, Generic};
+use super::{Cursor, Position, Raw, Source};
+use crate::hw;
 use crate::op::Operator;
-use crate::unroll::{inlined, unroll};
+use crate::unroll::{inlined, larger, smaller, unroll};
 use crate::value::array_of;
-use bytemuck::Pod;
 
 /// Enough loads in flight to cover memory latency, in few enough registers for a full chip.
-const TILE_CHUNKS: usize = 4;
+const MOST_CHUNKS: usize = 4;
+const MOST_TILE_REGISTERS: usize = 32;
+
+/// The number of chunks in a tile. Even a byte takes a whole register.
+const fn tile_chunks<C: Cursor>() -> usize {
+    let registers = C::CHUNK * larger(size_of::<C::Raw>().div_ceil(4), 1);
+    smaller(larger(MOST_TILE_REGISTERS / registers, 1), MOST_CHUNKS)
+}
 
 /// The number of values in a tile.
 pub const fn tile_length<S: Source>() -> u32 {
-    (TILE_CHUNKS * S::CHUNK) as u32
+    (tile_chunks::<S::Cursor>() * S::Cursor::CHUNK) as u32
 }
 
 /// A row, or a whole array, within an input.
@@ -40,8 +45,18 @@ impl Span {
         }
     }
 
+    /// Whether chunks of `N` are contiguous and aligned in the memory at `start`, for every span of
+    /// this warp. A warp that mixed both kinds of access would have to wait for each in turn.
     #[inline(always)]
-    fn position(self, column: u64) -> Position {
+    pub(super) fn packs_in_whole_warp<const N: usize>(self, start: impl Cursor) -> bool {
+        !hw::any(
+            hw::ALL_LANES,
+            self.step != 1 || !start.plus(self.start).packs::<N>(),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn position(self, column: u64) -> Position {
         // Columns past the end are computed too, but never loaded.
         Position {
             index: self.start.wrapping_add(column.wrapping_mul(self.step)),
@@ -59,138 +74,164 @@ pub struct Share {
 }
 
 impl Share {
-    /// Keeps distances within a tile in 32 bits.
+    /// Keeps distances within a tile in 31 bits.
     pub const MOST_LANES: u32 = 1 << 24;
 }
 
-struct Walk<S: Source, const N: usize> {
-    source: S,
-    span: Span,
-    packed: bool,
-    /// This thread's chunks start at `first`, `gap` apart, and before `end`.
-    first: u64,
-    gap: u32,
-    end: u64,
-    /// The values after the last whole chunk. They all go to the last thread.
-    tail_start: u64,
-    tail_length: u32,
-    tail: [S::Raw; N],
+/// A thread's chunks of `N` values.
+pub(super) struct Walk<S: Source, const N: usize> {
+    pub source: S,
+    pub span: Span,
+    /// Whether chunks are contiguous and aligned.
+    pub packed: bool,
+    /// The chunks start at the column `first`, `gap` apart, and before `end`.
+    pub first: u64,
+    pub gap: u32,
+    pub end: u64,
 }
 
-struct Tile<S: Source, const N: usize> {
-    column: u64,
-    chunks: [[S::Raw; N]; TILE_CHUNKS],
+pub(super) struct Tile<S: Source, const N: usize> {
+    pub column: u64,
+    /// The distance to the walk's end, as far as it matters.
+    left: i32,
+    chunks: [[Raw<S>; N]; MOST_CHUNKS],
 }
 
 impl<S: Source, const N: usize> Walk<S, N> {
+    const CHUNKS: usize = tile_chunks::<S::Cursor>();
+
     /// Every thread of the warp must call it. `span` must lie within `source`.
     #[inline(always)]
-    fn new(source: S, span: Span, share: Share, interleaved: bool) -> Self {
-        if span.length > S::LONGEST_ROW {
-            hw::trap("a row is too long for its index type");
+    pub fn new(source: S, span: Span, share: Share, interleaved: bool) -> Self {
+        if const { S::LONGEST_ROW < u64::MAX } {
+            hw::trap_if(
+                span.length > S::LONGEST_ROW,
+                "a row is too long for its index type",
+            );
         }
-        let (lane, chunk) = (u64::from(share.lane), N as u64);
-        let tail_start = span.length / chunk * chunk;
+        let chunks = span.length / N as u64;
         let (first, gap, end) = if interleaved {
-            (lane * chunk, share.lanes * N as u32, tail_start)
+            (u64::from(share.lane), share.lanes, chunks)
         } else {
-            let run = (span.length / chunk).div_ceil(share.lanes.into()) * chunk;
-            (lane * run, N as u32, tail_start.min(lane * run + run))
+            let run = chunks.div_ceil(share.lanes.into());
+            let first = u64::from(share.lane) * run;
+            (first, 1, chunks.min(first + run))
         };
-        let tail_length = if share.lane == share.lanes - 1 {
-            (span.length % chunk) as u32
-        } else {
-            0
-        };
-        // Loaded now, so that its latency overlaps with the tiles'.
-        let tail = array_of(inlined!(|offset| {
-            let exists = offset + 1 < N && (offset as u32) < tail_length;
-            // SAFETY: the value is within the span if it exists.
-            unsafe { source.load(span.position(tail_start + offset as u64).index, exists) }
-        }));
-        // A warp that mixed both kinds of load would have to wait for each in turn.
-        let packed = !hw::any(
-            hw::ALL_LANES,
-            span.step != 1 || !source.packs_at::<N>(span.start),
-        );
         Self {
             source,
             span,
-            packed,
-            first,
-            gap,
-            end,
-            tail_start,
-            tail_length,
-            tail,
+            packed: span.packs_in_whole_warp::<N>(source.start()),
+            first: first * N as u64,
+            gap: gap * N as u32,
+            end: end * N as u64,
         }
     }
 
     #[inline(always)]
-    fn tile_stride(&self) -> u64 {
-        u64::from(self.gap * TILE_CHUNKS as u32)
-    }
-
-    /// The column of a tile's chunk, and whether that chunk exists.
-    #[inline(always)]
-    fn chunk(&self, column: u64, chunk: usize) -> (u64, bool) {
-        let left = self.end.saturating_sub(column).min(u32::MAX.into()) as u32;
-        let distance = chunk as u32 * self.gap;
-        (column + u64::from(distance), distance < left)
+    pub fn tile_stride(&self) -> u32 {
+        self.gap * Self::CHUNKS as u32
     }
 
     #[inline(always)]
-    fn load(&self, column: u64) -> Tile<S, N> {
-        let chunks = if self.packed {
-            array_of(inlined!(|chunk| {
-                let (column, exists) = self.chunk(column, chunk);
-                // SAFETY: the chunk is within the span if it exists, and is a whole number of
-                // chunks from the span's start, which packs.
-                unsafe { self.source.load_packed(self.span.start + column, exists) }
-            }))
-        } else {
-            array_of(inlined!(|chunk| {
-                let (column, exists) = self.chunk(column, chunk);
-                // SAFETY: the chunk is within the span if it exists.
-                array_of(inlined!(|offset| unsafe {
-                    self.source
-                        .load(self.span.position(column + offset as u64).index, exists)
-                }))
-            }))
-        };
-        Tile { column, chunks }
+    pub fn is_last(&self, tile: &Tile<S, N>) -> bool {
+        tile.left <= self.tile_stride() as i32
     }
 
-    /// Visits the chunks of a tile that exist, with their columns.
     #[inline(always)]
-    fn for_each_chunk(&self, tile: &Tile<S, N>, mut visit: impl FnMut([S::Item; N], u64)) {
-        unroll!(TILE_CHUNKS, |chunk| {
-            let (column, exists) = self.chunk(tile.column, chunk);
-            if exists {
-                let raw = tile.chunks[chunk];
-                visit(
-                    array_of(inlined!(|offset| self
-                        .source
-                        .item(raw[offset], self.span.position(column + offset as u64)))),
-                    column,
-                );
+    fn has_chunk(&self, left: i32, chunk: usize) -> bool {
+        chunk < Self::CHUNKS && ((chunk as u32 * self.gap) as i32) < left
+    }
+
+    /// Where the chunks of the tile at `column` are, in the memory at `start`.
+    #[inline(always)]
+    pub fn cursors<C: Cursor>(&self, start: C, column: u64) -> [C; MOST_CHUNKS] {
+        let mut cursors = [start.plus(self.span.position(column).index).opaque(); _];
+        let gap = self.span.step.wrapping_mul(self.gap.into());
+        unroll!(MOST_CHUNKS - 1, |chunk| cursors[chunk + 1] =
+            cursors[chunk].plus(gap).opaque());
+        cursors
+    }
+
+    /// The tile at `column`, which is at most a tile past the end.
+    #[inline(always)]
+    pub fn load(&self, column: u64) -> Tile<S, N> {
+        let left = (self.end.wrapping_sub(column) as i64).min(i32::MAX.into());
+        let left = hw::opaque(left as u32) as i32;
+        let (cursors, step) = (self.cursors(self.source.start(), column), self.span.step);
+        let exists = inlined!(|chunk| self.has_chunk(left, chunk));
+        // SAFETY: a chunk is within the span if it exists, and is a whole number of chunks from the
+        // span's start.
+        let chunks = unsafe {
+            if self.packed {
+                array_of(inlined!(
+                    |chunk: usize| cursors[chunk].load_packed(exists(chunk))
+                ))
+            } else {
+                array_of(inlined!(|chunk: usize| array_of(inlined!(|offset| {
+                    cursors[chunk]
+                        .plus(step.wrapping_mul(offset as u64))
+                        .load(exists(chunk))
+                }))))
             }
-        });
+        };
+        Tile {
+            column,
+            left,
+            chunks,
+        }
     }
 
+    /// Visits the chunks of a tile that exist, with their numbers.
     #[inline(always)]
-    fn for_each_in_tail(&self, mut visit: impl FnMut(S::Item, Position)) {
-        if self.tail_length > 0 {
-            unroll!(N - 1, |offset| if (offset as u32) < self.tail_length {
-                let at = self.span.position(self.tail_start + offset as u64);
-                visit(self.source.item(self.tail[offset], at), at);
+    pub fn for_each_chunk(&self, tile: &Tile<S, N>, mut visit: impl FnMut([S::Item; N], usize)) {
+        let mut visit_chunk = inlined!(|chunk: usize| {
+            let distance = chunk as u32 * self.gap;
+            let at = inlined!(|offset| self
+                .span
+                .position(tile.column + u64::from(distance) + offset as u64));
+            visit(
+                array_of(inlined!(|offset| self
+                    .source
+                    .item(tile.chunks[chunk][offset], at(offset)))),
+                chunk,
+            );
+        });
+        let exists = inlined!(|chunk| self.has_chunk(tile.left, chunk));
+        // Computed values wait for no memory, so a test for each would be much of their cost.
+        if const { size_of::<Raw<S>>() == 0 } && exists(Self::CHUNKS - 1) {
+            unroll!(Self::CHUNKS, |chunk| visit_chunk(chunk));
+        } else {
+            unroll!(Self::CHUNKS, |chunk| if exists(chunk) {
+                visit_chunk(chunk)
             });
         }
     }
 
-    /// The state of this thread's values, and its last tile.
+    /// The state of this thread's values, and its last tile. The values after the span's last whole
+    /// chunk all go to the last thread.
     #[inline(always)]
-    fn fold<O: Operator<S::Item>>(&self, op: &O) -> (O::State, Tile<S, N>) {
+    pub fn fold<O: Operator<S::Item>>(&self, op: &O, share: Share) -> (O::State, Tile<S, N>) {
+        let tail_start = self.span.length / N as u64 * N as u64;
+        let tail_length = if share.lane == share.lanes - 1 {
+            (self.span.length - tail_start) as u32
+        } else {
+            0
+        };
+        // Loaded first, so that its latency overlaps with the tiles'.
+        let cursor = self
+            .source
+            .start()
+            .plus(self.span.position(tail_start).index);
+        let tail: [_; N] = array_of(inlined!(|offset| {
+            let exists = offset + 1 < N && (offset as u32) < tail_length;
+            // SAFETY: the value is within the span if it exists.
+            unsafe {
+                cursor
+                    .plus((offset as u64).wrapping_mul(self.span.step))
+                    .load(exists)
+            }
+        }));
+
         let (mut state, mut column) = (op.identity(), self.first);
         let last = loop {
             let tile = self.load(column);
@@ -198,56 +239,18 @@ impl<S: Source, const N: usize> Walk<S, N> {
                 &tile,
                 inlined!(|values, _| state = op.combine(state, op.lift_all(values))),
             );
-            column += self.tile_stride();
-            if column >= self.end {
+            if self.is_last(&tile) {
                 break tile;
             }
+            column += u64::from(self.tile_stride());
         };
-        self.for_each_in_tail(inlined!(
-            |value, _| state = op.combine(state, op.lift(value))
-        ));
-        (state, last)
-    }
-
-    /// Writes `map` of each value. The last tile is still in registers, and going backwards from it
-    /// reads first what the caches are most likely to hold.
-    ///
-    /// # Safety
-    /// `output` must be valid for writing at each of the span's indices.
-    #[inline(always)]
-    unsafe fn write<U: Pod>(
-        &self,
-        mut tile: Tile<S, N>,
-        output: *mut U,
-        map: impl Fn(S::Item, Position) -> U,
-    ) {
-        let address =
-            inlined!(|at: Position| Generic(output.wrapping_add(at.index as usize).cast()));
-        // SAFETY: the caller vouches for the span's indices.
-        let write_one = inlined!(|value, at| unsafe { address(at).store::<U, false>(value, true) });
-        let packed =
-            self.span.step == 1 && packs::<U, N>(output.wrapping_add(self.span.start as usize));
-        loop {
-            self.for_each_chunk(
-                &tile,
-                inlined!(|values: [S::Item; N], column: u64| {
-                    let at = inlined!(|offset| self.span.position(column + offset as u64));
-                    let mapped: [U; N] =
-                        array_of(inlined!(|offset| map(values[offset], at(offset))));
-                    if packed {
-                        // SAFETY: as above, and the chunk is aligned because the span's start is.
-                        unsafe { address(at(0)).store::<_, true>(mapped, true) };
-                    } else {
-                        unroll!(N, |offset| write_one(mapped[offset], at(offset)));
-                    }
-                }),
-            );
-            if tile.column == self.first {
-                break;
-            }
-            tile = self.load(tile.column - self.tile_stride());
+        if tail_length > 0 {
+            unroll!(N - 1, |offset| if (offset as u32) < tail_length {
+                let at = self.span.position(tail_start + offset as u64);
+                state = op.combine(state, op.lift(self.source.item(tail[offset], at)));
+            });
         }
-        self.for_each_in_tail(inlined!(|value, at| write_one(map(value, at), at)));
+        (state, last)
     }
 }
 
@@ -257,7 +260,7 @@ macro_rules! with_chunk_length {
         with_chunk_length!($S, |$N| $body, 1 2 4 8 16)
     };
     ($S:ident, |$N:ident| $body:expr, $($length:literal)*) => {
-        $(if const { $S::CHUNK == $length } {
+        $(if const { <$S::Cursor as $crate::sequence::Cursor>::CHUNK == $length } {
             const $N: usize = $length;
             $body
         } else)* {
@@ -265,6 +268,8 @@ macro_rules! with_chunk_length {
         }
     };
 }
+
+pub(super) use with_chunk_length;
 
 /// The state of this thread's share of a span, such that combining the shares in lane order gives
 /// the span's. Every thread of the warp must call it, and the span must lie within the source.
@@ -283,27 +288,6 @@ pub fn fold_share<S: Source, O: Operator<S::Item>>(
         share,
         O::COMMUTATIVE
     )
-    .fold(op)
+    .fold(op, share)
     .0)
-}
-
-/// As [`fold_share`], then turns that state into the span's result with `conclude`, and writes
-/// `map` of each value and the result.
-///
-/// # Safety
-/// `output` must be valid for writing at each of the span's indices.
-#[inline(always)]
-pub unsafe fn map_share<S: Source, O: Operator<S::Item, Output: Copy>, U: Pod>(
-    (source, op, span, share): (S, &O, Span, Share),
-    conclude: impl FnOnce(O::State) -> O::Output,
-    output: *mut U,
-    map: impl Fn(S::Item, O::Output, Position) -> U,
-) {
-    with_chunk_length!(S, |N| {
-        let walk = Walk::<S, N>::new(source, span, share, O::COMMUTATIVE);
-        let (state, last) = walk.fold(op);
-        let result = conclude(state);
-        // SAFETY: passed on to the caller.
-        unsafe { walk.write(last, output, inlined!(|value, at| map(value, result, at))) }
-    })
 }

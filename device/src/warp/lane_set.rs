@@ -3,8 +3,8 @@
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Team, is_cheap};
 use crate::thread;
-use crate::unroll::{inlined, unroll};
-use crate::value::{Many, Value, map_words};
+use crate::unroll::inlined;
+use crate::value::{Many, Value, array_of, map_words};
 
 /// Distances between lanes double this many times within a warp.
 pub(super) const LEVELS: usize = WARP_SIZE.ilog2() as usize;
@@ -17,7 +17,7 @@ pub struct LaneSet {
     /// The lanes that execute the shuffles together, which may be several sets.
     pub(super) mask: u32,
     pub position: u32,
-    pub(super) width: u32,
+    pub width: u32,
     pub count: u32,
     /// Whether all sets in the block are full. Being the same in every thread, it makes a branch
     /// that ptxas knows cannot split a warp.
@@ -51,6 +51,15 @@ impl LaneSet {
             width.min(block_size - (thread::rank() - set.position))
         };
         Self { count, full, ..set }
+    }
+
+    /// The whole of a block of at most 32 threads.
+    #[inline(always)]
+    pub fn only_warp(block_size: u32) -> Self {
+        Self {
+            position: thread::rank(),
+            ..Self::full(WARP_SIZE).first(block_size)
+        }
     }
 
     /// Leaves out all but the first `count` lanes. They still execute the shuffles.
@@ -104,60 +113,146 @@ impl LaneSet {
     /// Combines the states, with a result that is right at least in the first lane.
     #[inline(always)]
     pub fn fold_to_first<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        if const { O::TUNING.symmetric } {
+        if const { O::TUNING.symmetric && O::HAS_IDENTITY } {
             op.combine_across(self, state)
         } else {
             self.tree(op, state)
         }
     }
 
+    /// Combines the states for every lane, in a loop that suits any set: for paths seldom taken.
+    #[inline(always)]
+    pub fn fold_compactly<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        if const { O::TUNING.redux } && self.uses_redux::<T, O>() {
+            return op.redux(self.mask, state);
+        }
+        let rolled = Self {
+            width: hw::opaque(self.width),
+            ..self
+        };
+        // The bound that `value_ahead` needs would hold a register throughout the caller's loop.
+        let fetch = inlined!(|distance, state| {
+            let ahead = self.position + distance;
+            self.value_at(
+                if ahead < self.count {
+                    ahead
+                } else {
+                    self.position
+                },
+                state,
+            )
+        });
+        let join = inlined!(|left, distance, right| self.join_ahead(op, left, distance, right));
+        self.value_at(0, rolled.climb((state, 1), false, fetch, join))
+    }
+
+    /// The value from `distance` lanes on, or this lane's own if there is none.
+    #[inline(always)]
+    fn value_ahead<V: Value>(self, distance: u32, value: V) -> V {
+        map_words(
+            value,
+            inlined!(|word| hw::shuffle_down(self.mask, word, distance, self.width, self.count)),
+        )
+    }
+
+    /// Combines `left` with `right` if that came from a lane of the set, `distance` lanes on.
+    #[inline(always)]
+    fn join_ahead<T, O: Operator<T>>(
+        self,
+        op: &O,
+        left: O::State,
+        distance: u32,
+        right: O::State,
+    ) -> O::State {
+        if self.position + distance < self.count {
+            op.combine(left, right)
+        } else {
+            left
+        }
+    }
+
     /// Combines in lane order, and never applies the operator to anything but neighbouring runs.
     #[inline(always)]
-    pub fn tree<T, O: Operator<T>>(self, op: &O, mut state: O::State) -> O::State {
-        unroll!(LEVELS, |level| {
-            let distance = 1 << level;
-            if distance < self.width {
-                let next = map_words(
-                    state,
-                    inlined!(|word| hw::shuffle_down(
-                        self.mask, word, distance, self.width, self.count
-                    )),
-                );
-                if (distance as i32) < self.count as i32 - self.position as i32 {
-                    state = op.combine(state, next);
-                }
-            }
-        });
-        state
+    pub fn tree<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        self.climb(
+            (state, 1),
+            self.eager && O::State::WORDS == 1,
+            inlined!(|distance, state| self.value_ahead(distance, state)),
+            inlined!(|left, distance, right| self.join_ahead(op, left, distance, right)),
+        )
     }
 
     /// Combines among lanes that are `nearest` or more apart. It pairs the same states as
     /// [`LaneSet::tree`], so a symmetric operator gives the same bits by either.
     #[inline(always)]
-    pub(super) fn butterfly<T, O: Operator<T>>(
+    pub fn butterfly<T, O: Operator<T>>(self, op: &O, state: O::State, nearest: u32) -> O::State {
+        self.climb(
+            (state, nearest),
+            self.eager && is_cheap::<T, O>(),
+            inlined!(|flip, state| self.value_across(flip, state)),
+            inlined!(|left, _, right| op.combine(left, right)),
+        )
+    }
+
+    /// Joins each state with what it can `fetch` from `distance` lanes away, then twice as far, and
+    /// so on. Three independent shuffles take barely longer than one, and cover `two_levels`.
+    #[inline(always)]
+    fn climb<S: Value>(
         self,
-        op: &O,
-        mut state: O::State,
-        nearest: u32,
-    ) -> O::State {
-        let eager = self.eager && is_cheap::<T, O>() && nearest == 1;
-        unroll!(LEVELS, |level| {
-            let flip = 1 << level;
-            let done_already = flip < nearest || (eager && level % 2 == 1);
-            if flip < self.width && !done_already {
-                let own = state;
-                state = op.combine(own, self.value_across(flip, own));
-                // Three independent shuffles take barely longer than one, and cover two levels.
-                if eager && 2 * flip < self.width {
-                    let far = op.combine(
-                        self.value_across(2 * flip, own),
-                        self.value_across(3 * flip, own),
-                    );
-                    state = op.combine(state, far);
-                }
+        (mut state, mut distance): (S, u32),
+        two_levels: bool,
+        fetch: impl Fn(u32, S) -> S,
+        join: impl Fn(S, u32, S) -> S,
+    ) -> S {
+        while distance < self.width {
+            let own = state;
+            state = join(own, distance, fetch(distance, own));
+            if two_levels && 2 * distance < self.width {
+                let far = join(
+                    fetch(2 * distance, own),
+                    3 * distance,
+                    fetch(3 * distance, own),
+                );
+                state = join(state, 2 * distance, far);
             }
-        });
+            distance *= if two_levels { 4 } else { 2 };
+        }
         state
+    }
+
+    /// An eager butterfly in a whole warp, over sets of at least `lanes` lanes, whose width it also gives.
+    /// `lanes` need not be a constant: each branch is taken while shuffles are in flight.
+    #[inline(always)]
+    pub fn fold_at_least<T, O: Operator<T>>(
+        op: &O,
+        lanes: u32,
+        mut state: O::State,
+    ) -> (u32, O::State) {
+        let warp = Self::full(WARP_SIZE);
+        let fetch = inlined!(|flip: u32, state| array_of(inlined!(
+            |index| warp.value_across(flip * (index as u32 + 1), state)
+        )));
+        let join = inlined!(
+            |own, [a, b, c]: [O::State; 3]| op.combine(op.combine(own, a), op.combine(b, c))
+        );
+        // Chosen in the branches below, the width would be known only after the last shuffle.
+        let width = hw::opaque(if lanes > 16 {
+            WARP_SIZE
+        } else if lanes > 4 {
+            16
+        } else {
+            4
+        });
+        let mut others = fetch(1, state);
+        if width > 4 {
+            state = join(state, others);
+            others = fetch(4, state);
+            if width > 16 {
+                state = join(state, others);
+                others = [warp.value_across(16, state), op.identity(), op.identity()];
+            }
+        }
+        (width, join(state, others))
     }
 }
 

@@ -46,9 +46,7 @@ impl MaskedLanes {
     #[cfg_attr(feature = "sim", track_caller)]
     pub fn new(mask: u32) -> Self {
         let lane = thread::lane();
-        if mask >> lane & 1 == 0 {
-            hw::trap("the calling lane is not in its mask");
-        }
+        hw::trap_if(mask >> lane & 1 == 0, "the calling lane is not in its mask");
         let present = WARP_SIZE.min(thread::block_size() - (thread::rank() - lane));
         Self {
             mask: mask & (ALL_LANES >> (WARP_SIZE - present)),

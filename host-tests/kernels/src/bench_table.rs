@@ -2,7 +2,7 @@
 
 use crate::chain::Scored;
 use cuda_reduce::{
-    ArgMax, Group, Max, MeanVariance, SharedArray, Sum, shared_array, thread, warp_reduce_array,
+    ArgMax, Group, Max, MeanVariance, SharedArray, shared_array, thread, warp_reduce_array,
 };
 
 /// Adds the handles of all sizes to each workload's interfaces.
@@ -63,15 +63,23 @@ fn tile() -> SharedArray<f32> {
 /// Each call changes one element a thread, and the others lose.
 #[inline(always)]
 fn fill_tile() {
-    for index in (thread::rank() as usize..TILE).step_by(thread::block_size() as usize) {
-        tile().write(index, -2.0 - index as f32);
+    let mut index = thread::rank();
+    while index < TILE as u32 {
+        tile().write(index as usize, -2.0 - index as f32);
+        index += thread::block_size();
     }
     thread::sync_block();
 }
 
+/// The peers then skip their broadcast. Leaving out ours measures no faster.
+#[inline(always)]
+fn in_first(result: f32) -> f32 {
+    if thread::rank() == 0 { result } else { 0.0 }
+}
+
 table! {
-    f32_sum_to_first: f32, [] = |block, x| block.reduce_to_first(x, Sum).unwrap_or(0.0);
-    f32_max_to_first: f32, [] = |block, x| block.reduce_to_first(x, Max).unwrap_or(0.0);
+    f32_sum_to_first: f32, [] = |block, x| in_first(block.sum(x));
+    f32_max_to_first: f32, [] = |block, x| in_first(block.max(x));
     tile_max: f32 where fill_tile, [] = |block, x| {
         tile().write(thread::rank() as usize % TILE, x);
         block.reduce_array(tile().as_ptr(), TILE, Max)

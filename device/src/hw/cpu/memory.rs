@@ -22,6 +22,10 @@ impl Shared {
         Self(pointer)
     }
 
+    pub(crate) fn pinned(self) -> Self {
+        self
+    }
+
     pub(crate) fn to_pointer(self) -> *mut u8 {
         self.0
     }
@@ -60,8 +64,11 @@ macro_rules! state_space {
                 Self(self.0.wrapping_add(bytes))
             }
 
-            unsafe fn load_piece<const BYTES: usize>(self, enabled: bool) -> Piece {
-                let mut piece = [0; 4];
+            unsafe fn load_piece<const BYTES: usize>(
+                self,
+                mut piece: Piece,
+                enabled: bool,
+            ) -> Piece {
                 if enabled {
                     // SAFETY: the caller vouches for the address.
                     unsafe {

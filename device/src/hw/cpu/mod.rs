@@ -19,6 +19,19 @@ pub use model::{
     trap,
 };
 
+pub use core::convert::{identity as opaque, identity as opaque_pointer};
+
+#[track_caller]
+pub fn trap_if(condition: bool, reason: &'static str) {
+    if condition {
+        trap(reason)
+    }
+}
+
+pub fn block_size() -> u32 {
+    block_dim().iter().product()
+}
+
 fn lane() -> u32 {
     let ([x, y, z], [width, height, _]) = (thread_idx(), block_dim());
     (x + width * (y + height * z)) % WARP_SIZE

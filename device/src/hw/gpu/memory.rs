@@ -20,6 +20,11 @@ impl Shared {
     }
 
     #[inline(always)]
+    pub(crate) fn pinned(self) -> Self {
+        Self(self.0 ^ (super::opaque(crate::thread::rank()) >> 10))
+    }
+
+    #[inline(always)]
     pub(crate) fn to_pointer(self) -> *mut u8 {
         let pointer;
         // SAFETY: address arithmetic only.
@@ -119,8 +124,8 @@ macro_rules! state_space {
             }
 
             #[inline(always)]
-            unsafe fn load_piece<const BYTES: usize>(self, enabled: bool) -> Piece {
-                let [mut a, mut b, mut c, mut d] = [0; 4];
+            unsafe fn load_piece<const BYTES: usize>(self, otherwise: Piece, enabled: bool) -> Piece {
+                let [mut a, mut b, mut c, mut d] = otherwise;
                 // SAFETY: the caller vouches for the address if the load is enabled.
                 unsafe {
                     match BYTES {
