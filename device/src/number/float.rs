@@ -11,7 +11,7 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 /// |---|---|---|
 /// | `sqrt` | correctly rounded | correctly rounded |
 /// | `rsqrt` | `rsqrt.approx`: within 2 ulp | `1 / sqrt` |
-/// | `exp` | `ex2.approx`: within (2 + 1.5 \|x\|) ulp; results below 2^-126 are 0 | `libm` |
+/// | `exp` | `ex2.approx`: within (2 + 1.5 \|x\|) ulp; results below 2^-126 are 0 | within 2 ulp |
 /// | `ln` | `lg2.approx`: within 3 ulp, or 2^-21 from 0.5 to 2 | `libm` |
 ///
 /// The simulator's `f32` `rsqrt`, `exp` and `ln` can differ from a GPU's in the last bits.
@@ -206,5 +206,5 @@ floats! {
     f32 by bits32, key i32, settled core::convert::identity,
         rsqrt hw::rsqrt, exp |x: f32| hw::exp2(x * LOG2_E), ln |x: f32| hw::log2(x) * LN_2, reciprocal hw::reciprocal;
     f64 by bits64, key i64, settled |x: f64| if x.is_nan() { f64::NAN } else { x },
-        rsqrt |x| 1.0 / bits64::sqrt(x), exp libm::exp, ln libm::log, reciprocal |x: f64| 1.0 / x;
+        rsqrt |x| 1.0 / bits64::sqrt(x), exp super::exp::exp, ln libm::log, reciprocal |x: f64| 1.0 / x;
 }

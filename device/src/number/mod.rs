@@ -5,6 +5,7 @@
 
 #[cfg(feature = "num-complex")]
 mod complex;
+mod exp;
 mod float;
 #[cfg(feature = "half")]
 mod half;
