@@ -84,13 +84,23 @@ pub(crate) fn select<V: Value>(condition: bool, yes: V, no: V) -> V {
     }))
 }
 
+/// rustc_codegen_nvvm makes a 128-bit integer a vector of two `u64`, and leaves it in local memory
+/// if anything narrower touches it.
+const fn in_double_words<T>() -> bool {
+    align_of::<T>() >= 16
+}
+
 impl<T: Pod> Value for T {
     const WORDS: usize = checked_words(size_of::<T>().div_ceil(4));
 
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {
         let mut word = 0;
-        if index < Self::WORDS {
+        if const { in_double_words::<T>() } && index < Self::WORDS {
+            // SAFETY: `self` is a whole number of aligned `u64`s, with no padding.
+            let both = unsafe { *core::ptr::from_ref(self).cast::<u64>().add(index / 2) };
+            word = (both >> (32 * (index % 2))) as u32;
+        } else if index < Self::WORDS {
             let bytes = smaller(4, size_of::<T>() - 4 * index);
             let from = core::ptr::from_ref(self).cast::<u8>();
             // SAFETY: the range is inside `self`, which has no padding, and fits in `word`.
@@ -103,6 +113,14 @@ impl<T: Pod> Value for T {
     fn from_words_at(first: usize, word: &impl Fn(usize) -> u32) -> Self {
         let mut value = T::zeroed();
         let to = (&raw mut value).cast::<u8>();
+        if const { in_double_words::<T>() } {
+            unroll!(Self::WORDS / 2, |index| {
+                let (low, high) = (word(first + 2 * index), word(first + 2 * index + 1));
+                // SAFETY: `value` is a whole number of aligned `u64`s, for which any bits are valid.
+                unsafe { *to.cast::<u64>().add(index) = u64::from(high) << 32 | u64::from(low) };
+            });
+            return value;
+        }
         unroll!(Self::WORDS, |index| {
             let word = word(first + index);
             let bytes = smaller(4, size_of::<T>() - 4 * index);
