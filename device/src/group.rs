@@ -3,7 +3,6 @@
 use crate::hw;
 use crate::op::{Max, Min, Operator, OrNone, Sum, require_identity};
 use crate::unroll::inlined;
-use crate::value::map_words;
 
 /// The result of a scan.
 ///
@@ -65,7 +64,7 @@ macro_rules! methods {
         #[cfg_attr(feature = "sim", track_caller)]
         fn $name<$($generics)*>(&$this $(, $argument: $type)*) -> $result $(where $($bounds)*)? {
             let _call = hw::enter(stringify!($name));
-            $body
+            hw::as_one_call(inlined!(|| $body))
         }
     )*};
 }
@@ -113,9 +112,10 @@ pub trait Group: Primitives {
         example "reduce_some((t > 9).then_some(t), Min)" == "Some(10)";
         fn reduce_some[T, O: Operator<T>](&self, value: Option<T>, op: O) -> Option<O::Output> {
             let op = OrNone(op);
-            // Seeing through this choice, the compilers would copy the reduction into both its arms.
-            let state = value.map_or(op.identity(), inlined!(|value| op.lift(value)));
-            let state = map_words(state, hw::opaque);
+            let state = match value {
+                Some(value) => op.lift(value),
+                None => op.identity(),
+            };
             op.finish(self.combine_across(&op, state))
         }
 

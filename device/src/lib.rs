@@ -47,7 +47,12 @@
 #![cfg_attr(not(target_feature = "compute_50"), no_std)]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(allow_internal_unstable, asm_experimental_arch, link_llvm_intrinsics),
+    feature(
+        allow_internal_unstable,
+        asm_experimental_arch,
+        link_llvm_intrinsics,
+        rustc_attrs
+    ),
     allow(internal_features)
 )]
 

@@ -105,7 +105,10 @@ impl<T: Pod> SharedArray<T> {
     /// A pointer to the first element, aligned to 16 bytes.
     #[inline(always)]
     pub fn as_ptr(self) -> *mut T {
-        self.base.to_pointer().cast()
+        let pointer = self.base.to_pointer();
+        // SAFETY: the array is so aligned, and saying so lets a reduction drop its test.
+        unsafe { core::hint::assert_unchecked(pointer.addr().is_multiple_of(16)) };
+        pointer.cast()
     }
 
     /// Reads an element. Traps if `index` is out of bounds.

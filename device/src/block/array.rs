@@ -2,7 +2,7 @@
 
 use super::layout::warp_is_among_first;
 use super::partials::Buffers;
-use super::scratch::{self, BATCH_BYTES, slot_bytes};
+use super::scratch;
 use super::{Block, combine_compactly};
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, require_identity};
@@ -18,7 +18,7 @@ const SHORT_BYTES: usize = 32 << 10;
 /// Four warps' 16-byte loads use all of shared memory's bandwidth. Every thread combines their
 /// results, so wide states get fewer.
 const fn most_warps<T, O: Operator<T>>() -> usize {
-    smaller(4, BATCH_BYTES.div_ceil(slot_bytes::<O::State>()))
+    smaller(4, scratch::longest_batch::<O::State>())
 }
 
 /// Reduces `len` values in shared or global memory, in index order. Every thread of the block must
@@ -83,26 +83,32 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         // For a short array, a few warps read it all, and the writers' barrier guards the results too.
         let short = len <= SHORT_BYTES / size_of::<T>();
         let wanted = (len as u32).div_ceil(WARP_SIZE * tile_length::<RawSlice<T>>());
+        let most_readers = WARP_SIZE * most_warps::<T, O>() as u32;
         let readers = if short {
-            size.min(WARP_SIZE * wanted.clamp(1, most_warps::<T, O>() as u32))
+            size.min((WARP_SIZE * wanted).clamp(WARP_SIZE, most_readers))
         } else {
             size
         };
         let reads = warp_is_among_first(readers);
         hw::barrier();
         let mut state = op.identity();
-        if reads {
-            state = fold_share(
-                input,
-                &op,
-                Span::whole(input),
-                Share {
-                    lane: rank,
-                    lanes: readers,
-                },
-            );
+        let mut read = inlined!(|readers: u32| {
+            // The bound on the lane changes nothing, but lets the compiler drop tests.
+            let share = Share {
+                lane: rank.min(readers - 1),
+                lanes: readers,
+            };
+            state = fold_share(input, &op, Span::whole(input), share);
             if short {
                 publish(&op, readers, state);
+            }
+        });
+        if reads {
+            // The usual number of readers is worth a copy of the code in which it is a constant.
+            if const { THREADS == 0 } && readers == most_readers {
+                read(most_readers);
+            } else {
+                read(readers);
             }
         }
         if !short {

@@ -4,9 +4,7 @@
 //! and one straight line of code: a smaller block just has fewer readers.
 
 use super::most_threads;
-use super::scratch::{
-    self, BANK_ROW_BYTES, BATCH_BYTES, CHUNK_BYTES, PLANE_BYTES, Run, Slots, slot_bytes,
-};
+use super::scratch::{self, BANK_ROW_BYTES, CHUNK_BYTES, PLANE_BYTES, Run, Slots, slot_bytes};
 use crate::hw::{self, ALL_LANES, Address, WARP_SIZE};
 use crate::thread;
 use crate::unroll::{larger, smaller};
@@ -31,14 +29,12 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
     Layout<S, THREADS, WARPS, BY_WARP>
 {
     const SLOT_BYTES: usize = slot_bytes::<S>();
-    const LONGEST_BATCH: usize = BATCH_BYTES.div_ceil(Self::SLOT_BYTES);
-    /// With one slot a reader, a second warp of readers could be a partly filled one.
-    const MOST_LANES: usize = LANES * smaller(WARPS, Self::LONGEST_BATCH);
+    const LONGEST_BATCH: usize = scratch::longest_batch::<S>();
     const MOST_SLOTS: usize = if BY_WARP {
         LANES
     } else {
         let capacity = larger(most_threads(THREADS).next_power_of_two() as usize, LANES);
-        smaller(capacity, Self::LONGEST_BATCH * Self::MOST_LANES)
+        smaller(capacity, Self::LONGEST_BATCH * LANES * WARPS)
     };
 
     /// The slots in a batch: as few as keep a warp busy, but at least one chunk.
@@ -94,46 +90,51 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         self.filled().div_ceil(Self::BATCH as u32)
     }
 
-    /// Whether that slot of this thread's batch is filled.
+    /// The number of filled slots from the start of this thread's batch on, or less than one.
     #[inline(always)]
-    pub fn is_filled(self, slot: usize) -> bool {
-        Self::IS_FULL || thread::rank() * (Self::BATCH as u32) + (slot as u32) < self.filled()
+    pub fn left_to_read(self) -> i32 {
+        if Self::IS_FULL {
+            return i32::MAX;
+        }
+        self.filled() as i32 - (thread::rank() * Self::BATCH as u32) as i32
+    }
+
+    /// The number of slots that the last batch lacks.
+    #[inline(always)]
+    pub fn missing(self) -> u32 {
+        self.filled().wrapping_neg() % Self::BATCH as u32
     }
 
     /// Run by the reading warps: gives this thread's batch, with `filler` where it is not filled.
-    ///
-    /// The readers write those fillers themselves, which spares every other warp a store. The same
-    /// store can also write the second result.
+    /// The readers write those fillers themselves, which spares every other warp a store.
     #[inline(always)]
-    pub fn read_batch(self, filler: S, also_second_result: bool) -> Slots {
-        let (rank, missing) = (
-            thread::rank(),
-            self.filled().wrapping_neg() % Self::BATCH as u32,
-        );
-        if also_second_result
-            | if THREADS == 0 {
-                Self::BATCH > 1
-            } else {
-                missing > 0
-            }
-        {
+    pub fn read_batch(self, filler: S) -> Slots {
+        let rank = thread::rank();
+        if if THREADS == 0 {
+            Self::BATCH > 1
+        } else {
+            self.missing() > 0
+        } {
             let last_warp = (self.readers() - 1) & WARP_SIZE & (Self::MOST_READERS - 1);
-            let (slot, writes) = if also_second_result & (rank == WARP_SIZE - 1) {
-                (scratch::result::<S>(1), true)
-            } else {
-                (
-                    Self::slot(self.filled() + thread::lane()),
-                    rank.wrapping_sub(last_warp) < missing,
-                )
-            };
-            // SAFETY: a batch that has begun ends within the layout, and results have room for two.
-            unsafe { slot.store(filler, writes) };
+            let writes = rank.wrapping_sub(last_warp) < self.missing();
+            // SAFETY: a batch that has begun ends within the layout.
+            unsafe { Self::slot(self.filled() + thread::lane()).store(filler, writes) };
             hw::sync_warp(ALL_LANES);
         }
         let mut slots = Slots::repeat(filler);
-        // SAFETY: a batch that has begun ends within the layout.
-        unsafe { Self::batch(rank).load_into::<S>(&mut slots, Self::BATCH, self.is_filled(0)) };
+        // SAFETY: as above.
+        unsafe {
+            Self::batch(rank).load_into::<S>(&mut slots, Self::BATCH, self.left_to_read() > 0)
+        };
         slots
+    }
+
+    /// For a block whose size is a power of two: lanes that have no batch repeat those that do.
+    #[inline(always)]
+    pub fn read_any_batch(self) -> Slots {
+        let reader = thread::rank() & (self.readers() - 1);
+        // SAFETY: that reader's batch is within the layout.
+        unsafe { Self::batch(reader).load_some::<S>(Self::BATCH, true) }
     }
 
     /// The readers' first chunks make one row, their second chunks the next, and so on. So they

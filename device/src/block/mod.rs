@@ -5,6 +5,7 @@ mod columns;
 mod layout;
 mod partials;
 mod rake;
+mod relay;
 mod scan;
 mod scratch;
 

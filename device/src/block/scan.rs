@@ -7,7 +7,7 @@ use crate::group::Scan;
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, OrNone};
 use crate::thread;
-use crate::unroll::unroll;
+use crate::unroll::{inlined, pairwise, unroll};
 use crate::value::Pair;
 use crate::warp::LaneSet;
 
@@ -73,18 +73,22 @@ fn scan_slots<T, O: Operator<T>, const THREADS: u32>(
     layout: ScanLayout<O::State, THREADS>,
 ) {
     let readers = LaneSet::full(ScanLayout::<O::State, THREADS>::MOST_READERS);
-    let mut slots = layout.read_batch(op.identity(), false);
+    let mut slots = layout.read_batch(op.identity());
 
-    let mut own_total = slots.get(0);
-    unroll!(ScanLayout::<O::State, THREADS>::BATCH - 1, |previous| {
-        let next = slots.get(previous + 1);
-        slots.set(previous + 1, own_total);
-        own_total = op.combine(own_total, next);
-    });
+    // The total comes first, as a tree, so that the slots' own chain overlaps with the shuffles.
+    let join = inlined!(|left, right, _, _| op.combine(left, right));
+    let own_total = pairwise!(
+        ScanLayout::<O::State, THREADS>::BATCH,
+        |slot| slots.get(slot),
+        join
+    );
     let before = readers.eager_exclusive_prefix(op, own_total);
+    let mut within = slots.get(0);
     slots.set(0, before);
     unroll!(ScanLayout::<O::State, THREADS>::BATCH - 1, |previous| {
-        slots.set(previous + 1, op.combine(before, slots.get(previous + 1)));
+        let next = slots.get(previous + 1);
+        slots.set(previous + 1, op.combine(before, within));
+        within = op.combine(within, next);
     });
     let batch = ScanLayout::<O::State, THREADS>::batch(thread::rank());
     // SAFETY: the batch is written only if it was read, and the results have room for a state.
@@ -92,7 +96,7 @@ fn scan_slots<T, O: Operator<T>, const THREADS: u32>(
         batch.store_some::<O::State>(
             ScanLayout::<O::State, THREADS>::BATCH,
             &slots,
-            layout.is_filled(0),
+            layout.left_to_read() > 0,
         );
         let is_last = thread::rank() == readers.width - 1;
         scratch::result::<O::State>(0).store(op.combine(before, own_total), is_last);

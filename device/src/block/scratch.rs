@@ -21,13 +21,16 @@ const PADDED_PLANE_BYTES: usize = PLANE_BYTES + BANK_ROW_BYTES - CHUNK_BYTES;
 pub const BANK_ROW_BYTES: usize = 128;
 pub const RESULT_BYTES: usize = 2 * MAX_VALUE_BYTES;
 pub const CHUNK_BYTES: usize = 16;
-/// A reader has this much in registers at a time, which leaves a kernel within the 32 registers
-/// that a full chip allows.
-pub const BATCH_BYTES: usize = 4 * CHUNK_BYTES;
+
+/// The most that a lane loads at a time. For narrow states that leaves a kernel within the 32
+/// registers that a full chip allows.
+pub const fn longest_batch<S: Value>() -> usize {
+    (if S::WORDS <= 2 { 64_usize } else { 128 }).div_ceil(slot_bytes::<S>())
+}
 
 #[inline(always)]
 pub fn first_plane() -> Shared {
-    crate::__shared_symbol!("first_plane", PADDED_PLANE_BYTES).pinned()
+    crate::__shared_symbol!("first_plane", PADDED_PLANE_BYTES)
 }
 
 /// A kernel that calls this pays for both planes.
@@ -40,7 +43,7 @@ pub fn plane(second: bool) -> Shared {
     }
 }
 
-/// The place of a result. There is room for two of any state, and for 32 of up to four words.
+/// The place of a result. There is room for a batch of any state, and for 32 of up to four words.
 #[inline(always)]
 pub fn result<S: Value>(index: u32) -> Run {
     // With the padded plane, the larger symbol would take a kernel on 32-bit values past 4.5 KiB.
@@ -49,7 +52,7 @@ pub fn result<S: Value>(index: u32) -> Run {
     } else {
         crate::__shared_symbol!("wide_results", RESULT_BYTES)
     };
-    Run::at::<S>(results.pinned(), index)
+    Run::at::<S>(results, index)
 }
 
 /// The room that one state takes. A power of two, so that none straddles a chunk needlessly.
@@ -72,8 +75,7 @@ impl Slots {
     #[inline(always)]
     pub fn repeat<S: Value>(state: S) -> Self {
         let mut slots = Self([0; _]);
-        unroll!(BATCH_BYTES.div_ceil(slot_bytes::<S>()), |slot| slots
-            .set(slot, state));
+        unroll!(longest_batch::<S>(), |slot| slots.set(slot, state));
         slots
     }
 

@@ -1,8 +1,7 @@
 //! A block as a team, and the choice between its algorithms.
 
 use super::partials::{self, Buffers};
-use super::rake::{Rake, folds_in_halves};
-use super::{columns, most_threads};
+use super::{columns, most_threads, rake, relay};
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Team};
 use crate::unroll::inlined;
@@ -24,7 +23,7 @@ impl<B, const THREADS: u32> Clone for Warps<'_, B, THREADS> {
 impl<B, const THREADS: u32> Copy for Warps<'_, B, THREADS> {}
 
 impl<B: Buffers, const THREADS: u32> Warps<'_, B, THREADS> {
-    /// The largest block that runs `redux` first.
+    /// The largest block in which every warp combines the warps' results.
     const fn redux_first_up_to<T, O: Operator<T>>() -> u32 {
         if !O::TUNING.redux || O::State::WORDS > partials::MAX_WORDS {
             0
@@ -36,6 +35,10 @@ impl<B: Buffers, const THREADS: u32> Warps<'_, B, THREADS> {
         } else {
             O::TUNING.redux_first_up_to.known_size
         }
+    }
+
+    const fn relays<T, O: Operator<T>>() -> bool {
+        THREADS == 0 && O::TUNING.redux && O::State::WORDS <= partials::MAX_WORDS
     }
 
     #[inline(always)]
@@ -54,44 +57,61 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
 
     #[inline(always)]
     fn balanced(self) -> Option<Self> {
-        THREADS.is_power_of_two().then_some(self)
+        self.threads.is_power_of_two().then_some(self)
     }
 
     #[inline(always)]
-    fn starts_with_redux<T, O: Operator<T>>(self) -> Option<u32> {
-        let up_to = const { Self::redux_first_up_to::<T, O>() };
-        let fits = up_to >= most_threads(THREADS) || self.threads <= up_to;
-        let capacity = up_to.min(most_threads(THREADS).next_power_of_two());
-        (up_to > 0 && fits && hw::has_redux()).then_some(capacity)
-    }
-
-    #[inline(always)]
-    fn fold_redux_first<T, O: Operator<T>>(
+    fn fold_by_redux<T, K, O: Operator<T> + Operator<K>>(
         self,
         op: &O,
-        state: O::State,
-        capacity: u32,
-    ) -> O::State {
-        let (partial, view) = (op.redux(ALL_LANES, state), inlined!(|partial, _| partial));
-        partials::combine(op, self.threads, capacity, self.buffers, partial, view)
+        key: <O as Operator<K>>::State,
+    ) -> Option<<O as Operator<K>>::State> {
+        let up_to = const { Self::redux_first_up_to::<T, O>() };
+        if const { Self::redux_first_up_to::<T, O>() > 0 }
+            && hw::has_redux()
+            && (up_to == 1024 || self.threads <= up_to)
+        {
+            let capacity = up_to.min(most_threads(THREADS).next_power_of_two());
+            let (partial, view) = (
+                Operator::<K>::redux(op, ALL_LANES, key),
+                inlined!(|partial, _| partial),
+            );
+            Some(partials::combine::<K, O>(
+                op,
+                self.threads,
+                capacity,
+                self.buffers,
+                partial,
+                view,
+            ))
+        } else if const { Self::relays::<T, O>() } && hw::has_redux() {
+            Some(relay::fold::<K, O>(op, self.threads, key))
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        if const { Self::redux_first_up_to::<T, O>() > 0 }
-            && let Some(capacity) = self.starts_with_redux::<T, O>()
-        {
-            return self.fold_redux_first(op, state, capacity);
-        }
-        let rake = Rake::<T, O, THREADS>::new(op, self.threads);
-        if const { folds_in_halves::<T, O>() } {
-            rake.fold_in_halves(state)
+        if let Some(total) = self.fold_by_redux::<T, T, O>(op, state) {
+            total
+        } else if const { rake::folds_in_halves::<T, O>() } {
+            rake::fold_in_halves::<T, O, THREADS>(op, self.threads, state)
         } else if const { THREADS == 0 }
             && let Some(warp) = self.only_warp()
         {
             warp.fold_compactly(op, state)
         } else {
-            rake.fold(state)
+            rake::fold::<T, O, THREADS, false>(op, self.threads, state)
+        }
+    }
+
+    #[inline(always)]
+    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> Option<O::State> {
+        if const { THREADS == 0 } {
+            Some(combine_compactly(op, self.threads, state))
+        } else {
+            None
         }
     }
 
@@ -117,8 +137,10 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
 /// each warp reduces to one slot, and one warp reduces the slots.
 #[inline(always)]
 pub fn combine_compactly<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::State {
-    if threads > WARP_SIZE {
-        Rake::<T, O, 0, true>::new(op, threads).fold(state)
+    if const { O::TUNING.redux && O::State::WORDS <= partials::MAX_WORDS } && hw::has_redux() {
+        relay::fold(op, threads, state)
+    } else if threads > WARP_SIZE {
+        rake::fold::<T, O, 0, true>(op, threads, state)
     } else {
         LaneSet::only_warp(threads).fold_compactly(op, state)
     }

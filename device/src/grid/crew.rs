@@ -1,6 +1,7 @@
 //! The threads that read one row, or one part of it, together.
 
-use crate::block::combine_compactly;
+use crate::block::{Block, combine_compactly};
+use crate::group::Primitives;
 use crate::hw::{self, ALL_LANES};
 use crate::op::Operator;
 use crate::thread;
@@ -12,6 +13,8 @@ use crate::warp::LaneSet;
 pub struct Crew {
     pub size: u32,
     pub is_block: bool,
+    /// Whether a block spends registers on a shorter wait.
+    hurries: bool,
 }
 
 impl Crew {
@@ -20,6 +23,16 @@ impl Crew {
         Self {
             size,
             is_block: true,
+            hurries: false,
+        }
+    }
+
+    /// For a block that combines once, and not in a loop.
+    #[inline(always)]
+    pub fn hurrying_block(size: u32) -> Self {
+        Self {
+            hurries: true,
+            ..Self::block(size)
         }
     }
 
@@ -28,6 +41,7 @@ impl Crew {
         Self {
             size,
             is_block: false,
+            hurries: false,
         }
     }
 
@@ -48,7 +62,9 @@ impl Crew {
         op: &O,
         state: O::State,
     ) -> O::State {
-        if self.is_block {
+        if self.hurries {
+            Block::any_size().combine_across(op, state)
+        } else if self.is_block {
             combine_compactly(op, self.size, state)
         } else if FOR_ALL {
             op.combine_across(LaneSet::full(self.size), state)

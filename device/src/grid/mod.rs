@@ -107,7 +107,7 @@ unsafe fn combine_grid<T, O: Operator<T>>(
     if blocks > u32::MAX.into() || workspace.words() < meeting_words(blocks, O::State::WORDS) {
         hw::trap("the workspace is too small for this many blocks");
     }
-    let crew = Crew::block(thread::block_size());
+    let crew = Crew::hurrying_block(thread::block_size());
     let mut state = crew.combine::<T, O, false>(op, state);
     // SAFETY: the room has been checked, and the caller vouches for the rest.
     let meeting = unsafe { Meeting::new(workspace, 0, blocks as u32) };

@@ -20,6 +20,16 @@ pub const WARP_SIZE: u32 = 32;
 /// ignored, and a constant mask spares the convergence check that a computed one costs.
 pub const ALL_LANES: u32 = u32::MAX;
 
+/// Runs `call`, whose arguments LLVM does not see until it has inlined it.
+///
+/// Before inlining, LLVM does not know that a call holds warp instructions. Given an argument such
+/// as `if c { 1 } else { 0 }` it would copy the call into both arms, which is ten times slower.
+#[inline(always)]
+#[cfg_attr(target_arch = "nvptx64", rustc_no_mir_inline)]
+pub fn as_one_call<R>(call: impl FnOnce() -> R) -> R {
+    call()
+}
+
 /// The operations of `redux.sync`.
 #[derive(Clone, Copy)]
 pub enum Redux {

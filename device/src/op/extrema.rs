@@ -1,7 +1,7 @@
 //! Minima and maxima. For all of them -0 is below +0, and infinities are ordinary values.
 
 use super::{Operator, Team, Threshold, Tuning, state_of, wide_state};
-use crate::hw::WARP_SIZE;
+
 use crate::number::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Real};
 use crate::value::{Pair, Value};
 
@@ -69,15 +69,13 @@ macro_rules! extrema {
                 T::Wide::from_key(key, Self::EXTREME)
             }
 
-            /// Where a block runs `redux` first, floats stay keys until the end.
+            /// Where a block uses `redux` throughout, floats stay keys until the end.
             #[inline(always)]
             fn combine_across<G: Team>(&self, team: G, state: T::Wide) -> T::Wide {
-                if const { G::CAPACITY > WARP_SIZE && T::Wide::NAN.is_some() } {
-                    if let Some(capacity) = team.starts_with_redux::<T, Self>() {
-                        let key = state.key(Self::EXTREME);
-                        let key = team.fold_redux_first::<<T::Wide as Ordered>::Key, Self>(self, key, capacity);
-                        return T::Wide::from_key(key, Self::EXTREME);
-                    }
+                if const { T::Wide::NAN.is_some() }
+                    && let Some(key) = team.fold_by_redux::<T, <T::Wide as Ordered>::Key, Self>(self, state.key(Self::EXTREME))
+                {
+                    return T::Wide::from_key(key, Self::EXTREME);
                 }
                 team.fold::<T, Self>(self, state)
             }

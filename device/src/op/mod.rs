@@ -22,7 +22,7 @@ pub use compensated::CompensatedSum;
 pub use extrema::{AbsMax, Max, Maximum, Min, MinMax, Minimum};
 pub use log_sum_exp::{LogSumExp, Softmax};
 pub use or_none::OrNone;
-pub(crate) use team::{Team, Threshold, Tuning, is_cheap};
+pub(crate) use team::{Team, Threshold, Tuning, is_cheap, neutral_for};
 pub use variance::{MeanVariance, Moments};
 
 use crate::unroll::{inlined, pairwise};

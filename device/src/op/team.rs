@@ -12,6 +12,9 @@ pub struct Tuning {
     pub symmetric: bool,
     /// `combine` is a few instructions, worth repeating in every thread to save a shuffle.
     pub cheap: bool,
+    /// Only balanced teams use it, and `combine(a, a)` is `a`. So where a team has too few states,
+    /// it can repeat them.
+    pub repeatable: bool,
     /// [`Operator::redux`] is implemented. The operator is commutative and has an identity.
     pub redux: bool,
     /// Up to this block size, it pays to run `redux` in every warp before the barrier. Beyond it,
@@ -39,6 +42,7 @@ impl Tuning {
     pub const GENERAL: Self = Self {
         symmetric: false,
         cheap: false,
+        repeatable: false,
         redux: false,
         redux_first_up_to: Threshold::both(0),
     };
@@ -54,7 +58,10 @@ impl Tuning {
     pub const fn cheap_redux(words: usize) -> Self {
         Self {
             redux: true,
-            redux_first_up_to: Threshold::both(if words <= 2 { 128 } else { 0 }),
+            redux_first_up_to: Threshold {
+                known_size: if words <= 2 { 128 } else { 0 },
+                any_size: if words == 1 { 128 } else { 0 },
+            },
             ..Self::CHEAP
         }
     }
@@ -65,10 +72,13 @@ impl Tuning {
         Self {
             symmetric: self.symmetric && other.symmetric,
             cheap: self.cheap && other.cheap,
+            repeatable: false,
             redux: self.redux && other.redux,
+            // Each operator runs its own `redux`, so having every warp do that pays less.
             redux_first_up_to: Threshold {
-                known_size: smaller(a.known_size as usize, b.known_size as usize) as u32,
-                any_size: smaller(a.any_size as usize, b.any_size as usize) as u32,
+                known_size: smaller(smaller(a.known_size as usize, b.known_size as usize), 128)
+                    as u32,
+                any_size: 0,
             },
         }
     }
@@ -77,6 +87,16 @@ impl Tuning {
 /// Whether both combining and moving the operator's state are cheap.
 pub const fn is_cheap<T, O: Operator<T>>() -> bool {
     O::TUNING.cheap && O::State::WORDS <= 2
+}
+
+/// A state that changes nothing when it is combined with `state`.
+#[inline(always)]
+pub fn neutral_for<T, O: Operator<T>>(op: &O, state: O::State) -> O::State {
+    if const { O::TUNING.repeatable } {
+        state
+    } else {
+        op.identity()
+    }
 }
 
 /// Threads that make a call together. Every one of them gets each result.
@@ -89,25 +109,26 @@ pub trait Team: Copy {
     /// This team, if [`Team::fold`] only ever combines states that stand for equally many threads.
     fn balanced(self) -> Option<Self>;
 
-    /// If [`Team::fold`] would take the path of [`Team::fold_redux_first`], the capacity for it.
+    /// Gives what [`Team::fold`] would for keys `K` of values `T`, if for those values it would start
+    /// with `redux` in each of several warps. Otherwise gives `None`, having done nothing.
     #[inline(always)]
-    fn starts_with_redux<T, O: Operator<T>>(self) -> Option<u32> {
-        None
-    }
-
-    /// As [`Team::fold`], by running `redux` in every warp and then combining the warps.
-    #[inline(always)]
-    fn fold_redux_first<T, O: Operator<T>>(
+    fn fold_by_redux<T, K, O: Operator<T> + Operator<K>>(
         self,
-        op: &O,
-        state: O::State,
-        _capacity: u32,
-    ) -> O::State {
-        self.fold(op, state)
+        _op: &O,
+        _key: <O as Operator<K>>::State,
+    ) -> Option<<O as Operator<K>>::State> {
+        None
     }
 
     /// Combines one state from each thread, in thread order.
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State;
+
+    /// As [`Team::fold`] in few registers, if the team's paths would otherwise take many together.
+    /// Gives `None`, having done nothing, if they would not.
+    #[inline(always)]
+    fn fold_sparingly<T, O: Operator<T>>(self, _op: &O, _state: O::State) -> Option<O::State> {
+        None
+    }
 
     /// Combines arrays element by element, sharing out the elements among the lanes. Gives `None`,
     /// having done nothing, where that does not apply.

@@ -103,7 +103,7 @@ macro_rules! matrix {
             #[inline(always)]
             fn span(&self, row: u64, _: u64) -> Span {
                 let (start, step) = if $column_major { (row, self.stride) } else { (row.wrapping_mul(self.stride), 1) };
-                Span { row, start, length: self.columns, step }
+                Span { row, start, length: self.columns, step, varies: true }
             }
         }
     };
@@ -198,6 +198,7 @@ impl<I: Index> Layout for Ragged<'_, I> {
             start,
             length: end.wrapping_sub(start),
             step: 1,
+            varies: true,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Reductions of many rows in one launch.
 
+mod by_warp;
 mod layout;
 mod schedule;
 
 pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
 
 use crate::grid::{Meeting, Workspace, meeting_words};
-use crate::hw::{self, ALL_LANES};
+use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, require_identity};
 use crate::sequence::{Input, Position, Share, Span, fold_share, map_share, tile_length};
 use crate::thread;
@@ -122,8 +123,12 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
 ) {
     let _call = hw::enter("map_rows");
     require_identity::<I::Item, O>();
-    let schedule = Schedule::to_map(rows.shape(), machine::<I>());
+    let shape = rows.shape();
+    let schedule = Schedule::to_map(shape, machine::<I>());
     let crew = schedule.crew;
+    let short_rows = !(shape.ragged || shape.column_major || crew.is_block)
+        && crew.size < WARP_SIZE
+        && (1..1 << 31).contains(&shape.length);
     for_each_part(
         input,
         rows,
@@ -137,10 +142,19 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                 lane: crew.position(),
                 lanes: crew.size,
             };
-            let conclude =
-                inlined!(|state| op.finish(crew.combine::<I::Item, O, true>(&op, state)));
-            // SAFETY: the caller vouches for the output.
-            unsafe { map_share((input, &op, span, share), conclude, output, &epilogue) };
+            let conclude = inlined!(|state| crew.combine::<I::Item, O, true>(&op, state));
+            // SAFETY: the caller vouches for the output, and the rows have been checked.
+            unsafe {
+                if let Some(state) = map_share(
+                    (input, &op, span, share),
+                    conclude,
+                    (output, short_rows),
+                    &epilogue,
+                ) {
+                    let map = inlined!(|value, state, at| epilogue(value, op.finish(state), at));
+                    by_warp::write_rows((input, rows), (crew.size, span.row, state), output, map);
+                }
+            }
         }),
     );
 }

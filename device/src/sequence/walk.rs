@@ -32,6 +32,8 @@ pub struct Span {
     pub length: u64,
     /// The distance between neighbouring values.
     pub step: u64,
+    /// Whether the lanes of a warp may have different spans.
+    pub varies: bool,
 }
 
 impl Span {
@@ -42,6 +44,7 @@ impl Span {
             start: 0,
             length: source.length(),
             step: 1,
+            varies: false,
         }
     }
 
@@ -49,14 +52,16 @@ impl Span {
     /// this warp. A warp that mixed both kinds of access would have to wait for each in turn.
     #[inline(always)]
     pub(super) fn packs_in_whole_warp<const N: usize>(self, start: impl Cursor) -> bool {
-        !hw::any(
-            hw::ALL_LANES,
-            self.step != 1 || !start.plus(self.start).packs::<N>(),
-        )
+        let packs = self.step == 1 && start.plus(self.start).packs::<N>();
+        if self.varies {
+            !hw::any(hw::ALL_LANES, !packs)
+        } else {
+            packs
+        }
     }
 
     #[inline(always)]
-    pub(super) fn position(self, column: u64) -> Position {
+    pub fn position(self, column: u64) -> Position {
         // Columns past the end are computed too, but never loaded.
         Position {
             index: self.start.wrapping_add(column.wrapping_mul(self.step)),
@@ -156,7 +161,7 @@ impl<S: Source, const N: usize> Walk<S, N> {
     #[inline(always)]
     pub fn load(&self, column: u64) -> Tile<S, N> {
         let left = (self.end.wrapping_sub(column) as i64).min(i32::MAX.into());
-        let left = hw::opaque(left as u32) as i32;
+        let left = left as i32;
         let (cursors, step) = (self.cursors(self.source.start(), column), self.span.step);
         let exists = inlined!(|chunk| self.has_chunk(left, chunk));
         // SAFETY: a chunk is within the span if it exists, and is a whole number of chunks from the

@@ -8,32 +8,46 @@ use crate::unroll::inlined;
 use crate::value::array_of;
 use bytemuck::Pod;
 
-/// As [`fold_share`](super::fold_share), then turns that state into the span's result with
-/// `conclude`, and writes `map` of each value and the result.
+/// As [`fold_share`](super::fold_share), then turns that state into the span's with `conclude`, and
+/// writes `map` of each value and the result.
+///
+/// If `may_decline`, and a span of the warp cannot be written in whole chunks, it writes nothing,
+/// and gives the span's state.
 ///
 /// # Safety
 /// `output` must be valid for writing at each of the span's indices.
 #[inline(always)]
 pub unsafe fn map_share<S: Source, O: Operator<S::Item, Output: Copy>, U: Pod>(
     (source, op, span, share): (S, &O, Span, Share),
-    conclude: impl FnOnce(O::State) -> O::Output,
-    output: *mut U,
+    conclude: impl FnOnce(O::State) -> O::State,
+    (output, may_decline): (*mut U, bool),
     map: impl Fn(S::Item, O::Output, Position) -> U,
-) {
+) -> Option<O::State> {
     with_chunk_length!(S, |N| {
         let walk = Walk::<S, N>::new(source, span, share, O::COMMUTATIVE);
         let (state, last) = walk.fold(op, share);
-        let result = conclude(state);
+        let (state, packs) = (
+            conclude(state),
+            span.packs_in_whole_warp::<N>(output.cast_const()),
+        );
+        if may_decline && !packs {
+            return Some(state);
+        }
+        let result = op.finish(state);
         let map = inlined!(|value, at| map(value, result, at));
-        let mut written = 0;
+        let written = if packs {
+            span.length / N as u64 * N as u64
+        } else {
+            0
+        };
         // SAFETY: passed on to the caller, and wide stores are used only where they are aligned.
         unsafe {
-            if span.packs_in_whole_warp::<N>(output.cast_const()) {
+            if packs {
                 write_chunks(&walk, last, output, &map);
-                written = span.length / N as u64 * N as u64;
             }
             write_values(source, span, share, written, output, &map);
         }
+        None
     })
 }
 

@@ -5,6 +5,7 @@ use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, require_identity};
 use crate::sequence::{RawSlice, Share, Span, fold_share};
 use crate::thread;
+use crate::unroll::inlined;
 use bytemuck::Pod;
 
 /// As [`block_reduce_array`](crate::block_reduce_array), by one warp. Every thread of the warp must call it, and it waits only
@@ -32,15 +33,21 @@ pub unsafe fn warp_reduce_array<T: Pod, O: Operator<T>>(
     let input = unsafe { RawSlice::new(array, len) };
     let warp = LaneSet::split(WARP_SIZE, thread::block_size());
     hw::sync_warp(ALL_LANES);
-    let state = fold_share(
+    let read = inlined!(|lanes| fold_share(
         input,
         &op,
         Span::whole(input),
         Share {
             lane: warp.position,
-            lanes: warp.count,
-        },
-    );
+            lanes
+        }
+    ));
+    // Whole warps are worth a copy of the code in which their size is a constant.
+    let state = if warp.full {
+        read(WARP_SIZE)
+    } else {
+        read(warp.count)
+    };
     hw::sync_warp(ALL_LANES);
     op.finish(op.combine_across(warp, state))
 }

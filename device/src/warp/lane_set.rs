@@ -1,13 +1,10 @@
 //! The shuffle patterns, over a run of neighbouring lanes.
 
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, Team, is_cheap};
+use crate::op::{Operator, Team, is_cheap, neutral_for};
 use crate::thread;
 use crate::unroll::inlined;
 use crate::value::{Many, Value, array_of, map_words};
-
-/// Distances between lanes double this many times within a warp.
-pub(super) const LEVELS: usize = WARP_SIZE.ilog2() as usize;
 
 /// An aligned run of `width` lanes, of which the first `count` have a value.
 ///
@@ -188,7 +185,7 @@ impl LaneSet {
     pub fn butterfly<T, O: Operator<T>>(self, op: &O, state: O::State, nearest: u32) -> O::State {
         self.climb(
             (state, nearest),
-            self.eager && is_cheap::<T, O>(),
+            self.eager && (is_cheap::<T, O>() || O::State::WORDS == 1 || O::TUNING.repeatable),
             inlined!(|flip, state| self.value_across(flip, state)),
             inlined!(|left, _, right| op.combine(left, right)),
         )
@@ -249,7 +246,8 @@ impl LaneSet {
             others = fetch(4, state);
             if width > 16 {
                 state = join(state, others);
-                others = [warp.value_across(16, state), op.identity(), op.identity()];
+                let far = warp.value_across(16, state);
+                others = [far, neutral_for(op, state), neutral_for(op, far)];
             }
         }
         (width, join(state, others))

@@ -1,7 +1,7 @@
 //! Any set of a warp's lanes, for use inside a branch.
 
 use super::count_votes;
-use super::lane_set::LEVELS;
+
 use crate::group::{Primitives, Scan};
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Team};
@@ -72,7 +72,7 @@ impl MaskedLanes {
         mut absorb: impl FnMut(O::State),
     ) -> O::State {
         let lane = thread::lane();
-        unroll!(LEVELS, |level| {
+        unroll!(WARP_SIZE.ilog2() as usize, |level| {
             let half = 1 << level;
             let others = self.mask & (((1 << half) - 1) << ((lane ^ half) & !(half - 1)));
             let other = self.value_of(if others != 0 { others } else { 1 << lane }, total);

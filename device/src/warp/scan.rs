@@ -1,11 +1,11 @@
 //! Scans over a run of neighbouring lanes.
 
 use super::LaneSet;
-use super::lane_set::LEVELS;
+
 use crate::group::Scan;
 use crate::hw;
 use crate::op::{Operator, is_cheap};
-use crate::unroll::{inlined, pairwise, unroll};
+use crate::unroll::{inlined, pairwise};
 use crate::value::{Value, map_words, select};
 
 impl LaneSet {
@@ -38,15 +38,14 @@ impl LaneSet {
 
     #[inline(always)]
     pub fn inclusive_prefix<T, O: Operator<T>>(self, op: &O, mut state: O::State) -> O::State {
-        unroll!(LEVELS, |level| {
-            let distance = 1 << level;
-            if distance < self.width {
-                let earlier = self.value_behind(distance, state);
-                if self.position >= distance {
-                    state = op.combine(earlier, state);
-                }
+        let mut distance = 1;
+        while distance < self.width {
+            let earlier = self.value_behind(distance, state);
+            if self.position >= distance {
+                state = op.combine(earlier, state);
             }
-        });
+            distance *= 2;
+        }
         state
     }
 

@@ -22,10 +22,6 @@ impl Shared {
         Self(pointer)
     }
 
-    pub(crate) fn pinned(self) -> Self {
-        self
-    }
-
     pub(crate) fn to_pointer(self) -> *mut u8 {
         self.0
     }

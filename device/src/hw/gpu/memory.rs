@@ -20,11 +20,6 @@ impl Shared {
     }
 
     #[inline(always)]
-    pub(crate) fn pinned(self) -> Self {
-        Self(self.0 ^ (super::opaque(crate::thread::rank()) >> 10))
-    }
-
-    #[inline(always)]
     pub(crate) fn to_pointer(self) -> *mut u8 {
         let pointer;
         // SAFETY: address arithmetic only.
