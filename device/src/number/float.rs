@@ -45,6 +45,9 @@ pub trait Float:
     const HALF: Self;
     #[doc(hidden)]
     fn from_count(count: u32) -> Self;
+    /// Never fused with another operation.
+    #[doc(hidden)]
+    fn minus(self, other: Self) -> Self;
     /// `self * factor + term`, rounded once.
     #[doc(hidden)]
     fn fma(self, factor: Self, term: Self) -> Self;
@@ -80,7 +83,7 @@ macro_rules! floats {
 
             #[inline(always)]
             fn magnitude(self) -> Self {
-                Self::from_bits(self.to_bits() & (!0 >> 1))
+                $unit::abs(self)
             }
         }
 
@@ -186,6 +189,11 @@ macro_rules! floats {
             #[inline(always)]
             fn from_count(count: u32) -> Self {
                 count as Self
+            }
+
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                $unit::sub(self, other)
             }
 
             #[inline(always)]

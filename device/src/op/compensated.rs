@@ -37,7 +37,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
         } else {
             (b, a)
         };
-        let error = small.plus(large.plus(-sum));
+        let error = small.plus(large.minus(sum));
         Pair(sum, a_error.plus(b_error).plus(error))
     }
 

@@ -52,7 +52,7 @@ impl<F: Float> Softmax<F> {
 /// `exp(x - max)`, which is 1 also where both are the same infinity.
 #[inline(always)]
 fn weight<F: Float>(x: F, max: F) -> F {
-    let weight = x.plus(-max).exp();
+    let weight = x.minus(max).exp();
     if x == max { F::ONE } else { weight }
 }
 
@@ -77,7 +77,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
         } else {
             (b_sum, a_sum)
         };
-        let decay = (-a.plus(-b).magnitude()).exp();
+        let decay = (-a.minus(b).magnitude()).exp();
         let decay = if a == b { F::ONE } else { decay };
         Pair(a.pick(b, Extreme::LARGEST), low_sum.fma(decay, high_sum))
     }

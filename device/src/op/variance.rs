@@ -55,7 +55,7 @@ impl<F: Float> Operator<F> for EqualHalves {
     #[inline(always)]
     fn combine(&self, [a, a_variance]: [F; 2], [b, b_variance]: [F; 2]) -> [F; 2] {
         let (a, b) = (a.times(F::HALF), b.times(F::HALF));
-        let distance = a.plus(-b);
+        let distance = a.minus(b);
         [
             a.plus(b),
             distance.fma(distance, a_variance.plus(b_variance).times(F::HALF)),
@@ -92,7 +92,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
         // The share of a side that holds everything must be exactly 1, or its mean would move.
         let b_share = b_count.times(count.quick_reciprocal());
         let b_share = if a_count == F::ZERO { F::ONE } else { b_share };
-        let distance = b.plus(-a);
+        let distance = b.minus(a);
         let step = distance.times(b_share);
         Pair(
             count,
@@ -140,7 +140,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
         }
         let share = count.quick_reciprocal();
         let rough_mean = team.fold::<F, _>(&Sum, value.times(share));
-        let distance = value.plus(-rough_mean);
+        let distance = value.minus(rough_mean);
         let weighted = distance.times(share);
         let sums = Many([weighted, weighted.times(distance)]);
         let Many([error, spread]) = Operator::<[F; 2]>::combine_across(&Sum, team, sums);

@@ -26,7 +26,10 @@ pub unsafe fn write_rows<I: Input, S: Value, U: Pod>(
         LaneSet::split(WARP_SIZE, thread::block_size()),
         rows.shape(),
     );
-    let (first_row, length) = (warp.value_at(0, row), (shape.length as u32).max(1));
+    let (first_row, length) = (
+        warp.value_at(0, row),
+        hw::afresh(shape.length as u32).max(1),
+    );
     let count =
         (shape.rows - first_row).min((warp.count >> crew_size.trailing_zeros()).into()) as u32;
     let (row_step, column_step) = (warp.count / length, warp.count % length);

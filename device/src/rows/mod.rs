@@ -139,7 +139,7 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                 ..span
             };
             let share = Share {
-                lane: crew.position(),
+                lane: hw::afresh(crew.position()),
                 lanes: crew.size,
             };
             let conclude = inlined!(|state| crew.combine::<I::Item, O, true>(&op, state));

@@ -127,7 +127,7 @@ impl LaneSet {
             width: hw::opaque(self.width),
             ..self
         };
-        // The bound that `value_ahead` needs would hold a register throughout the caller's loop.
+        // The bounds that `tree` uses would hold registers throughout the caller's loop.
         let fetch = inlined!(|distance, state| {
             let ahead = self.position + distance;
             self.value_at(
@@ -139,7 +139,13 @@ impl LaneSet {
                 state,
             )
         });
-        let join = inlined!(|left, distance, right| self.join_ahead(op, left, distance, right));
+        let join = inlined!(
+            |left, distance, right| if self.position + distance < self.count {
+                op.combine(left, right)
+            } else {
+                left
+            }
+        );
         self.value_at(0, rolled.climb((state, 1), false, fetch, join))
     }
 
@@ -161,7 +167,7 @@ impl LaneSet {
         distance: u32,
         right: O::State,
     ) -> O::State {
-        if self.position + distance < self.count {
+        if (distance as i32) < self.count as i32 - self.position as i32 {
             op.combine(left, right)
         } else {
             left

@@ -13,6 +13,14 @@ macro_rules! unfused_arithmetic {
                 one_nan(a + b)
             }
 
+            pub fn sub(a: $float, b: $float) -> $float {
+                one_nan(a - b)
+            }
+
+            pub fn abs(a: $float) -> $float {
+                a.abs()
+            }
+
             pub fn mul(a: $float, b: $float) -> $float {
                 one_nan(a * b)
             }

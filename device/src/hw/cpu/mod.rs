@@ -19,7 +19,7 @@ pub use model::{
     trap,
 };
 
-pub use core::convert::{identity as opaque, identity as opaque_pointer};
+pub use core::convert::{identity as afresh, identity as opaque, identity as opaque_pointer};
 
 #[track_caller]
 pub fn trap_if(condition: bool, reason: &'static str) {

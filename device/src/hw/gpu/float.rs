@@ -26,6 +26,8 @@ macro_rules! unfused_arithmetic {
 
             instructions! { $register;
                 add(a, b: $float) -> $float = concat!("add.rn.", stringify!($float), " {}, {}, {};");
+                sub(a, b: $float) -> $float = concat!("sub.rn.", stringify!($float), " {}, {}, {};");
+                abs(a: $float) -> $float = concat!("abs.", stringify!($float), " {}, {};");
                 mul(a, b: $float) -> $float = concat!("mul.rn.", stringify!($float), " {}, {}, {};");
                 fma(a, b, c: $float) -> $float = concat!("fma.rn.", stringify!($float), " {}, {}, {}, {};");
                 sqrt(a: $float) -> $float = concat!("sqrt.rn.", stringify!($float), " {}, {};");

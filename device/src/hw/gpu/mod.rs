@@ -72,6 +72,14 @@ pub fn opaque(mut value: u32) -> u32 {
     value
 }
 
+/// As [`opaque`], and nothing that is derived from it is moved out of a loop to wait in a register.
+#[inline(always)]
+pub fn afresh(mut value: u32) -> u32 {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {} */", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
+
 /// As [`opaque`], for an address.
 #[inline(always)]
 pub fn opaque_pointer<T>(mut pointer: *const T) -> *const T {
