@@ -80,6 +80,12 @@ pub(crate) fn typed<S, J: Fn(S, S, usize, usize) -> S, E: Fn(usize) -> bool>(
     (join, exists)
 }
 
+/// The least power of two that is no smaller. It counts in 32 bits: see `clippy.toml`.
+#[inline(always)]
+pub(crate) const fn power_of_two_for(count: usize) -> usize {
+    (count as u32).next_power_of_two() as usize
+}
+
 /// `Ord::min` is not `const`.
 #[inline(always)]
 pub(crate) const fn smaller(a: usize, b: usize) -> usize {

@@ -22,11 +22,12 @@ pub unsafe fn shared_tile_max(input: &[f32], peaks: *mut f32) {
     let tile = shared_array![f32; TILE];
     let mut first = thread::rank() as usize;
     while first < source.len() {
-        let values: [_; AT_ONCE] =
-            core::array::from_fn(|step| source.get(first + step * threads).copied());
-        for (step, value) in values.into_iter().enumerate() {
-            if let Some(value) = value {
-                tile.write(first + step * threads, value);
+        let place = |step| first + step * threads;
+        let values: [f32; AT_ONCE] =
+            core::array::from_fn(|step| source.get(place(step)).map_or(0.0, |&value| value));
+        for (step, &value) in values.iter().enumerate() {
+            if place(step) < source.len() {
+                tile.write(place(step), value);
             }
         }
         first += AT_ONCE * threads;

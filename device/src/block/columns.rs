@@ -8,7 +8,7 @@ use super::scratch::{self, PLANE_BYTES, Run, slot_bytes};
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Each, Operator};
 use crate::thread;
-use crate::unroll::{inlined, pairwise};
+use crate::unroll::{inlined, pairwise, power_of_two_for};
 use crate::value::{Many, array_of};
 use crate::warp::{LaneSet, scatter};
 
@@ -22,7 +22,7 @@ pub fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize, const THREADS
     threads: u32,
     states: Many<O::State, N>,
 ) -> Many<O::State, N> {
-    let (rank, columns) = (thread::rank(), N.next_power_of_two() as u32);
+    let (rank, columns) = (thread::rank(), power_of_two_for(N) as u32);
     let cell = inlined!(|index: u32| {
         let per_plane = (PLANE_BYTES / slot_bytes::<O::State>()) as u32;
         if const { most_threads(THREADS) as usize * slot_bytes::<O::State>() > PLANE_BYTES } {
@@ -38,7 +38,7 @@ pub fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize, const THREADS
     } else {
         // A short last row has too few lanes to share out the elements.
         let Many(totals) = row.tree::<[T; N], _>(&Each(*op), states);
-        crate::unroll::unroll!(N.next_power_of_two(), |column| {
+        crate::unroll::unroll!(power_of_two_for(N), |column| {
             let total = if column < N {
                 totals[column]
             } else {

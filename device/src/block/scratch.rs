@@ -9,7 +9,7 @@
 //! whatever their types, and no state is carried from call to call.
 
 use crate::hw::{Address, Shared};
-use crate::unroll::{inlined, unroll};
+use crate::unroll::{inlined, power_of_two_for, unroll};
 use crate::value::{MAX_VALUE_BYTES, Value};
 
 /// The inputs are two planes of this many bytes, so that a kernel on 32-bit values pays for one.
@@ -57,7 +57,7 @@ pub fn result<S: Value>(index: u32) -> Run {
 
 /// The room that one state takes. A power of two, so that none straddles a chunk needlessly.
 pub const fn slot_bytes<S: Value>() -> usize {
-    4 * S::WORDS.next_power_of_two()
+    const { 4 * power_of_two_for(S::WORDS) }
 }
 
 /// Neighbouring slots, of at most 256 bytes in all, whose chunks are evenly spaced.

@@ -56,8 +56,8 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
     }
 
     #[inline(always)]
-    fn balanced(self) -> Option<Self> {
-        self.threads.is_power_of_two().then_some(self)
+    fn is_balanced(self) -> bool {
+        self.threads.is_power_of_two()
     }
 
     #[inline(always)]

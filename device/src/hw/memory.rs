@@ -12,9 +12,9 @@ pub type Piece = [u32; 4];
 
 /// The widest access that fits a `V` at its own alignment or, if `PACKED`, at an address that is
 /// as aligned as its size allows.
-const fn piece_bytes<V, const PACKED: bool>() -> usize {
+pub const fn piece_bytes<V, const PACKED: bool>() -> usize {
     let alignment = if PACKED {
-        1 << (size_of::<V>() | 16).trailing_zeros()
+        1 << (size_of::<V>() as u32 | 16).trailing_zeros()
     } else {
         align_of::<V>()
     };

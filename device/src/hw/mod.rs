@@ -12,7 +12,7 @@ mod memory;
 pub use cpu::*;
 #[cfg(target_arch = "nvptx64")]
 pub use gpu::*;
-pub use memory::{Address, Generic, Published};
+pub use memory::{Address, Generic, Published, piece_bytes};
 
 pub const WARP_SIZE: u32 = 32;
 

@@ -106,8 +106,8 @@ pub trait Team: Copy {
 
     fn size(self) -> u32;
 
-    /// This team, if [`Team::fold`] only ever combines states that stand for equally many threads.
-    fn balanced(self) -> Option<Self>;
+    /// Whether [`Team::fold`] only ever combines states that stand for equally many threads.
+    fn is_balanced(self) -> bool;
 
     /// Gives what [`Team::fold`] would for keys `K` of values `T`, if for those values it would start
     /// with `redux` in each of several warps. Otherwise gives `None`, having done nothing.

@@ -120,7 +120,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
 
     #[inline(always)]
     fn lift_all<const N: usize>(&self, values: [T; N]) -> Self::State {
-        if const { !N.is_power_of_two() } {
+        if const { !(N as u32).is_power_of_two() } {
             let join = inlined!(|a, b, _: usize, _: usize| Operator::<T>::combine(self, a, b));
             return pairwise!(N, |index| Operator::<T>::lift(self, values[index]), join);
         }
@@ -132,7 +132,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
     #[inline(always)]
     fn lift_across<G: Team>(&self, team: G, value: T) -> Self::State {
         let (value, count) = (value.widen(), F::from_count(team.size()));
-        if let Some(team) = team.balanced() {
+        if team.is_balanced() {
             return state(count, team.fold::<F, _>(&EqualHalves, [value, F::ZERO]));
         }
         if let Some(total) = team.fold_sparingly::<T, _>(self, Pair(F::ONE, [value, F::ZERO])) {

@@ -63,7 +63,7 @@ impl<T: Pod> Cursor for *const T {
     #[inline(always)]
     fn packs<const N: usize>(self) -> bool {
         self.addr()
-            .is_multiple_of(1 << (size_of::<[T; N]>() | 16).trailing_zeros())
+            .is_multiple_of(const { hw::piece_bytes::<[T; N], true>() })
     }
 
     #[inline(always)]

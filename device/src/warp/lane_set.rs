@@ -269,12 +269,8 @@ impl Team for LaneSet {
     }
 
     #[inline(always)]
-    fn balanced(self) -> Option<Self> {
-        self.full.then_some(Self {
-            count: self.width,
-            full: true,
-            ..self
-        })
+    fn is_balanced(self) -> bool {
+        self.full
     }
 
     #[inline(always)]

@@ -104,8 +104,8 @@ impl Team for MaskedLanes {
     }
 
     #[inline(always)]
-    fn balanced(self) -> Option<Self> {
-        None
+    fn is_balanced(self) -> bool {
+        false
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 use super::LaneSet;
 use crate::op::Operator;
-use crate::unroll::{inlined, pairwise};
+use crate::unroll::{inlined, pairwise, power_of_two_for};
 use crate::value::{Many, array_of, select};
 
 /// With `P` being `N` rounded up to a power of two, gives each lane element `position % P` combined
@@ -15,7 +15,7 @@ pub fn scatter<T, O: Operator<T>, const N: usize>(
     states: Many<O::State, N>,
 ) -> O::State {
     pairwise!(
-        N.next_power_of_two(),
+        power_of_two_for(N),
         |index| if index < N {
             states.0[index]
         } else {
@@ -35,7 +35,7 @@ pub(super) fn fold<T, O: Operator<T>, const N: usize>(
     op: &O,
     states: Many<O::State, N>,
 ) -> Option<Many<O::State, N>> {
-    let spread = N.next_power_of_two() as u32;
+    let spread = power_of_two_for(N) as u32;
     // Gathering the results costs as much again, which two elements do not repay.
     if N <= 2 || !lanes.full || lanes.width < spread || lanes.uses_redux::<T, O>() {
         return None;
