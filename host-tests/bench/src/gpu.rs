@@ -26,7 +26,7 @@ pub struct Gpu {
     /// For each compiler, the optimised build for the newest architecture that the card runs.
     pub builds: Vec<PtxBuild>,
     pub stream: Stream,
-    modules: RefCell<HashMap<PathBuf, &'static Module>>,
+    modules: RefCell<HashMap<String, &'static Module>>,
     watchdog: Watchdog,
     _context: Context,
 }
@@ -56,22 +56,31 @@ impl Gpu {
         })
     }
 
-    /// Loads a PTX file at its first use, for good.
-    pub fn module(&self, file: PathBuf) -> Result<&'static Module> {
-        if let Some(module) = self.modules.borrow().get(&file) {
+    /// Loads a module at its first use, for good.
+    fn module(
+        &self,
+        name: String,
+        load: impl FnOnce() -> Result<Module>,
+    ) -> Result<&'static Module> {
+        if let Some(module) = self.modules.borrow().get(&name) {
             return Ok(module);
         }
-        let module =
-            Module::from_file(&file).with_context(|| format!("loading {}", file.display()))?;
-        Ok(*self
-            .modules
-            .borrow_mut()
-            .entry(file)
-            .or_insert(Box::leak(Box::new(module))))
+        let module = Box::leak(Box::new(load().with_context(|| format!("loading {name}"))?));
+        Ok(*self.modules.borrow_mut().entry(name).or_insert(module))
     }
 
     pub fn our_module(&self, build: PtxBuild, name: &str) -> Result<&'static Module> {
-        self.module(PtxDir(self.folder.join("ptx")).file(build, name))
+        self.module(format!("{build}/{name}"), || {
+            let ptx = PtxDir(self.folder.join("ptx")).read(build, name)?;
+            Ok(Module::from_ptx(ptx, &[])?)
+        })
+    }
+
+    pub fn peers_chains(&self) -> Result<&'static Module> {
+        let file = "peers/chains.fatbin";
+        self.module(file.into(), || {
+            Ok(Module::from_file(self.folder.join(file))?)
+        })
     }
 
     /// # Safety

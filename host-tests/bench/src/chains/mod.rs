@@ -114,9 +114,7 @@ impl Suite<'_, '_> {
         }
 
         let chain = Chain::new(threads, group, call)?;
-        let peers = self
-            .gpu
-            .module(self.gpu.folder.join("peers/chains.fatbin"))?;
+        let peers = self.gpu.peers_chains()?;
         let scope = if suite == "warp" { "_warp" } else { "" };
         for &metric in metrics {
             let mut figures = Vec::new();

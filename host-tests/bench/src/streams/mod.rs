@@ -96,8 +96,8 @@ impl<'a> Suite<'a> {
             output.as_device_ptr().as_raw(),
             input.as_device_ptr().as_raw(),
         );
-        // SAFETY: both buffers are that long.
         let copy = || {
+            // SAFETY: both buffers are that long.
             checked(unsafe {
                 sys::cuMemcpyDtoDAsync_v2(to, from, 4 * VALUES, gpu.stream.as_inner())
             })
