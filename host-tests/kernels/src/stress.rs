@@ -36,12 +36,23 @@ fn dawdle(salt: u32) {
     let dice = mix(salt ^ (thread::rank() / 32));
     let whole_warp = dice & 32 == 0;
     if dice.is_multiple_of(32) && (whole_warp || (dice >> thread::lane()) & 1 == 1) {
-        // SAFETY: the instruction only waits.
         #[cfg(target_arch = "nvptx64")]
-        unsafe {
-            core::arch::asm!("nanosleep.u32 {};", in(reg32) dice >> 23, options(nostack))
-        };
+        spin(dice >> 22);
     }
+}
+
+/// Not `nanosleep`, which rustc's PTX for sm_70 is too old to have.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+fn spin(cycles: u32) {
+    let clock = || {
+        let now: u32;
+        // SAFETY: it only reads a counter.
+        unsafe { core::arch::asm!("mov.u32 {}, %clock;", out(reg32) now, options(nostack)) };
+        now
+    };
+    let start = clock();
+    while clock().wrapping_sub(start) < cycles {}
 }
 
 /// Makes call number `$call` on values whose result has a closed form, and says if it was right.
