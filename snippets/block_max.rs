@@ -2,10 +2,8 @@
 //!
 //! Copy this file into a kernel crate for `nvptx64-nvidia-cuda`, sm_70 or newer, built by rustc or by
 //! rustc_codegen_nvvm. It has no dependency. The crate root needs
-//! `#![feature(asm_experimental_arch, link_llvm_intrinsics)]` and `#![allow(internal_features)]`.
-
-// rustc does not know the other compiler's names for architectures.
-#![allow(unexpected_cfgs)]
+//! `#![feature(asm_experimental_arch, link_llvm_intrinsics)]` and
+//! `#![allow(internal_features, unexpected_cfgs)]`.
 
 use core::arch::{asm, global_asm};
 

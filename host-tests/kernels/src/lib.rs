@@ -10,7 +10,7 @@
 #![cfg_attr(
     all(target_arch = "nvptx64", feature = "snippets"),
     feature(link_llvm_intrinsics),
-    allow(internal_features)
+    allow(internal_features, unexpected_cfgs)
 )]
 
 #[macro_use]

@@ -19,12 +19,14 @@ enum Function {
     MapRows,
 }
 
+type Launcher<R, U> = fn(&Problem<R>, &Run, JobKernel<R, U>, Plan) -> Vec<U>;
+
 pub struct Subject<R: Reduction, U = <R as Reduction>::Answer> {
     pub kernel: JobKernel<R, U>,
     pub order: Order,
     function: Function,
     invariant: bool,
-    launch: fn(&Problem<R>, &Run, JobKernel<R, U>, Plan) -> Vec<U>,
+    launch: Launcher<R, U>,
     verify: fn(&Problem<R>, &[U]),
 }
 
