@@ -63,7 +63,9 @@ macro_rules! register_integers {
             #[inline(always)]
             fn redux_sum(self, mask: u32) -> Self {
                 let limb = inlined!(|bits: u32, shift: usize| {
-                    $unsigned::from(hw::redux(mask, bits, Redux::Add)) << shift
+                    let sum = $unsigned::from(hw::redux(mask, bits, Redux::Add));
+                    // rustc_codegen_nvvm leaves the upper half undefined when it shifts 128 bits by 0.
+                    if shift == 0 { sum } else { sum << shift }
                 });
                 let mut total: $unsigned = 0;
                 crate::unroll::unroll!(<$type>::WORDS, |index| {

@@ -30,7 +30,7 @@ impl Shared {
     }
 }
 
-/// Stands for a module's path in a symbol, where `::` is not allowed.
+/// Stands for a module's path and its crate's version in a symbol, which cannot hold `::` or `-`.
 pub const fn fingerprint(path: &str) -> u32 {
     let (mut hash, mut rest) = (0u32, path.as_bytes());
     while let [byte, tail @ ..] = rest {
@@ -52,7 +52,7 @@ macro_rules! __shared_symbol {
         mod symbol {
             #[allow(unused_imports)]
             use super::*;
-            pub const MODULE: u32 = $crate::__private::fingerprint(module_path!());
+            pub const MODULE: u32 = $crate::__private::fingerprint(concat!(module_path!(), env!("CARGO_PKG_VERSION")));
             ::core::arch::global_asm!(
                 concat!(".shared .align 16 .b8 ", $crate::__versioned!($name), "_{}[{}];"),
                 const MODULE,
