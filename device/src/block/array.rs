@@ -85,7 +85,13 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         let wanted = (len as u32).div_ceil(WARP_SIZE * tile_length::<RawSlice<T>>());
         let most_readers = WARP_SIZE * most_warps::<T, O>() as u32;
         let readers = if short {
-            size.min((WARP_SIZE * wanted).clamp(WARP_SIZE, most_readers))
+            // Three warps would seldom divide the array evenly.
+            let available = if size < most_readers {
+                size.min(2 * WARP_SIZE)
+            } else {
+                most_readers
+            };
+            available.min(WARP_SIZE * wanted.max(1))
         } else {
             size
         };
@@ -93,9 +99,9 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         hw::barrier();
         let mut state = op.identity();
         let mut read = inlined!(|readers: u32| {
-            // The bound on the lane changes nothing, but lets the compiler drop tests.
+            // The mask changes nothing, but lets the compiler drop tests.
             let share = Share {
-                lane: rank.min(readers - 1),
+                lane: rank & (readers.next_power_of_two() - 1),
                 lanes: readers,
             };
             state = fold_share(input, &op, Span::whole(input), share);

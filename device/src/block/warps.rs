@@ -107,15 +107,6 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
     }
 
     #[inline(always)]
-    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> Option<O::State> {
-        if const { THREADS == 0 } {
-            Some(combine_compactly(op, self.threads, state))
-        } else {
-            None
-        }
-    }
-
-    #[inline(always)]
     fn fold_scattered<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
         self,
         op: &O,

@@ -46,7 +46,9 @@ impl LaunchShape {
     /// A good shape for [`grid_reduce_array`](crate::grid_reduce_array) over `length` values that
     /// are stored as `T`.
     pub fn for_array<T: Pod>(length: u64) -> Self {
-        let blocks = length.div_ceil((THREADS * tile_length::<&[T]>()).into());
+        let tiles = length.div_ceil((THREADS * tile_length::<&[T]>()).into());
+        // The blocks queue for one counter, so beyond a block for each multiprocessor they take two tiles.
+        let blocks = tiles.min(128).max(tiles / 2);
         Self::for_grid(
             blocks.clamp(1, MOST_THREADS / 2 / u64::from(THREADS)) as u32,
             THREADS,

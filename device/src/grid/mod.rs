@@ -74,23 +74,20 @@ pub unsafe fn grid_reduce_array<I: Input, O: Operator<I::Item>>(
 ) -> Option<O::Output> {
     let _call = hw::enter("grid_reduce_array");
     require_identity::<I::Item, O>();
-    let (rank, lanes) = (
-        thread::global_rank(),
-        thread::global_size().min(Share::MOST_LANES.into()),
+    // Further blocks would take the lanes past 32 bits, and add nothing to a full chip.
+    let (block, blocks) = (
+        thread::block_rank(),
+        thread::grid_size().min(Share::MOST_BLOCKS.into()),
     );
-    let span = Span {
-        length: if rank < lanes { input.length() } else { 0 },
-        ..Span::whole(input)
-    };
-    let state = fold_share(
-        input,
-        &op,
-        span,
-        Share {
-            lane: rank.min(lanes) as u32,
-            lanes: lanes as u32,
-        },
-    );
+    let mut state = op.identity();
+    if block < blocks {
+        let size = thread::block_size();
+        let share = Share {
+            lane: block as u32 * size + thread::rank(),
+            lanes: blocks as u32 * size,
+        };
+        state = fold_share(input, &op, Span::whole(input), share);
+    }
     // SAFETY: passed on to the caller.
     unsafe { combine_grid(&op, state, workspace) }
 }

@@ -3,7 +3,7 @@
 use super::extrema::weakest;
 use super::{Max, Maximum, Min, Minimum, Operator, Threshold, Tuning};
 use crate::number::{Extreme, Index, Integer, Number, Ordered, Real};
-use crate::unroll::{inlined, pairwise};
+use crate::unroll::{inlined, pairwise, unroll};
 use crate::value::{Pair, Value, select};
 
 type Key<T> = <<T as Number>::Wide as Ordered>::Key;
@@ -41,16 +41,17 @@ macro_rules! arg_extrema {
                 Pair(value.widen().tying_key($order::EXTREME), index.widen())
             }
 
-            /// Finding the value first takes fewer instructions than comparing pairs.
+            /// Finding the value and then its first place takes half the instructions of comparing pairs.
             #[inline(always)]
-            fn lift_all<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
+            fn lift_indexed<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
                 let pick = inlined!(|left: T::Wide, right, _, _| left.pick(right, $order::EXTREME));
                 let best = pairwise!(N, |item| pairs[item].0.widen(), pick);
-                let candidate = inlined!(|(value, index): (T, I)| {
-                    if value.widen().ties(best, $order::EXTREME) { index } else { I::GREATEST }
+                let mut first = pairs[N - 1].1.widen();
+                unroll!(N - 1, |back| {
+                    let (value, index) = pairs[N - 1 - (back + 1)];
+                    first = select(value.widen().ties(best, $order::EXTREME), index.widen(), first);
                 });
-                let lower = inlined!(|left: I::Wide, right, _, _| left.pick(right, Extreme::SMALLEST));
-                Pair(best.tying_key($order::EXTREME), pairwise!(N, |item| candidate(pairs[item]).widen(), lower))
+                Pair(best.tying_key($order::EXTREME), first)
             }
 
             #[inline(always)]

@@ -115,6 +115,16 @@ pub trait Operator<T>: Copy {
         )
     }
 
+    /// As [`Operator::lift_all`], for pairs whose second parts ascend.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn lift_indexed<const N: usize>(&self, pairs: [T; N]) -> Self::State
+    where
+        T: Copy,
+    {
+        self.lift_all(pairs)
+    }
+
     /// Combines one state from each thread of a team.
     #[doc(hidden)]
     #[inline(always)]

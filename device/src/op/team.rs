@@ -123,13 +123,6 @@ pub trait Team: Copy {
     /// Combines one state from each thread, in thread order.
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State;
 
-    /// As [`Team::fold`] in few registers, if the team's paths would otherwise take many together.
-    /// Gives `None`, having done nothing, if they would not.
-    #[inline(always)]
-    fn fold_sparingly<T, O: Operator<T>>(self, _op: &O, _state: O::State) -> Option<O::State> {
-        None
-    }
-
     /// Combines arrays element by element, sharing out the elements among the lanes. Gives `None`,
     /// having done nothing, where that does not apply.
     #[inline(always)]

@@ -128,15 +128,12 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
         state(F::from_count(N as u32), EqualHalves.lift_all(wide))
     }
 
-    /// With one value a thread the counts are known, so the general merge is seldom needed.
+    /// With one value a thread the counts are known, so the general merge is never needed.
     #[inline(always)]
     fn lift_across<G: Team>(&self, team: G, value: T) -> Self::State {
         let (value, count) = (value.widen(), F::from_count(team.size()));
         if team.is_balanced() {
             return state(count, team.fold::<F, _>(&EqualHalves, [value, F::ZERO]));
-        }
-        if let Some(total) = team.fold_sparingly::<T, _>(self, Pair(F::ONE, [value, F::ZERO])) {
-            return total;
         }
         let share = count.quick_reciprocal();
         let rough_mean = team.fold::<F, _>(&Sum, value.times(share));

@@ -8,7 +8,7 @@ pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
 
 use crate::grid::{Meeting, Workspace, meeting_words};
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, require_identity};
+use crate::op::{Operator, is_cheap, require_identity};
 use crate::sequence::{Input, Position, Share, Span, fold_share, map_share, tile_length};
 use crate::thread;
 use crate::unroll::inlined;
@@ -54,7 +54,13 @@ pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
     let _call = hw::enter("reduce_rows");
     require_identity::<I::Item, O>();
     let shape = rows.shape();
-    let mut schedule = Schedule::to_reduce(shape, machine::<I>());
+    let mut schedule = Schedule::to_reduce(
+        shape,
+        Machine {
+            light: is_cheap::<I::Item, O>(),
+            ..machine::<I>()
+        },
+    );
     let wanted = meeting_words(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
     if schedule.parts > 1 && workspace.words() < wanted {
         if shape.invariant {
@@ -165,6 +171,7 @@ fn machine<I: Input>() -> Machine {
         block_size: thread::block_size(),
         blocks: thread::grid_size(),
         tile: tile_length::<I>(),
+        light: false,
     }
 }
 

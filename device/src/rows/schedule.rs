@@ -32,6 +32,8 @@ pub struct Machine {
     pub block_size: u32,
     pub blocks: u64,
     pub tile: u32,
+    /// Whether the work for each value is slight, so that the loads set the pace.
+    pub light: bool,
 }
 
 /// Each row is read in `parts` parts, each by one crew.
@@ -52,7 +54,7 @@ pub fn narrow(count: u64) -> u32 {
 
 /// The fewest lanes that read a row in one tile each, up to a warp.
 #[inline(always)]
-fn lanes_for(shape: Shape, tile: u32) -> u32 {
+fn lanes_for(shape: Shape, Machine { tile, light, .. }: Machine) -> u32 {
     if shape.invariant && shape.ragged {
         return WARP_SIZE;
     }
@@ -67,6 +69,9 @@ fn lanes_for(shape: Shape, tile: u32) -> u32 {
         } else {
             COLUMN_MAJOR_LANES
         })
+    } else if light && lanes == 2 && !length.is_multiple_of(tile.div_ceil(4)) {
+        // These rows are loaded value by value, and with 16 of them a warp the cache would be the limit.
+        4
     } else {
         lanes
     }
@@ -80,6 +85,7 @@ impl Schedule {
             block_size,
             blocks,
             tile,
+            ..
         } = machine;
         let long = shape.length > warp_tiles * u64::from(WARP_SIZE * tile);
         if long && !shape.invariant && !(shape.column_major && shape.rows >= 64) {
@@ -89,7 +95,7 @@ impl Schedule {
                 parts: 1,
             };
         }
-        let shift = lanes_for(shape, tile)
+        let shift = lanes_for(shape, machine)
             .trailing_zeros()
             .min(block_size.trailing_zeros());
         Self {
@@ -131,7 +137,7 @@ impl Schedule {
         {
             let by_crews = narrow(schedule.crews) / narrow(shape.rows);
             let by_length = narrow(shape.length) / narrow(FEWEST_PART_TILES * crew_tile);
-            u64::from(by_crews.min(by_length).min(Share::MOST_LANES / 1024))
+            u64::from(by_crews.min(by_length).min(Share::MOST_BLOCKS))
                 .min(MOST_PARTS_PER_THREAD * u64::from(schedule.crew.size))
         } else {
             return schedule;
@@ -147,9 +153,8 @@ impl Schedule {
         let filling = Self::to_reduce(
             shape,
             Machine {
-                block_size: THREADS,
                 blocks: 1024,
-                tile,
+                ..Self::largest(THREADS, tile)
             },
         );
         let most = Self::to_reduce(shape, Self::largest(THREADS, tile));
@@ -179,6 +184,7 @@ impl Schedule {
             block_size,
             blocks: MOST_THREADS / u64::from(block_size),
             tile,
+            light: false,
         }
     }
 

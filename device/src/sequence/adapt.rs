@@ -44,6 +44,7 @@ pub struct Indexed<S, I>(pub(super) S, pub(super) PhantomData<I>);
 impl<S: Source, I: Index> Source for Indexed<S, I> {
     loads_like!(S);
     type Item = (S::Item, I);
+    const IS_INDEXED: bool = true;
     const LONGEST_ROW: u64 = S::LONGEST_ROW & (u64::MAX >> (64 - 8 * size_of::<I>()));
 
     #[inline(always)]

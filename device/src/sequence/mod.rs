@@ -46,6 +46,8 @@ pub trait Source: Copy {
 
     /// The longest row whose columns it can number.
     const LONGEST_ROW: u64 = u64::MAX;
+    /// Whether each item is a pair that ends in its column.
+    const IS_INDEXED: bool = false;
 
     fn length(&self) -> u64;
 

@@ -79,8 +79,8 @@ pub struct Share {
 }
 
 impl Share {
-    /// Keeps distances within a tile in 31 bits.
-    pub const MOST_LANES: u32 = 1 << 24;
+    /// The most blocks that share a span, which keeps distances within a tile in 31 bits.
+    pub const MOST_BLOCKS: u32 = 1 << 14;
 }
 
 /// A thread's chunks of `N` values.
@@ -93,6 +93,9 @@ pub(super) struct Walk<S: Source, const N: usize> {
     pub first: u64,
     pub gap: u32,
     pub end: u64,
+    /// How far the longest of the span's walks goes. All take as many steps, so that their loop
+    /// does not split the warp.
+    pub extent: u64,
 }
 
 pub(super) struct Tile<S: Source, const N: usize> {
@@ -115,12 +118,12 @@ impl<S: Source, const N: usize> Walk<S, N> {
             );
         }
         let chunks = span.length / N as u64;
-        let (first, gap, end) = if interleaved {
-            (u64::from(share.lane), share.lanes, chunks)
+        let (first, gap, end, extent) = if interleaved {
+            (u64::from(share.lane), share.lanes, chunks, chunks)
         } else {
             let run = chunks.div_ceil(share.lanes.into());
             let first = u64::from(share.lane) * run;
-            (first, 1, chunks.min(first + run))
+            (first, 1, chunks.min(first + run), run)
         };
         Self {
             source,
@@ -129,17 +132,13 @@ impl<S: Source, const N: usize> Walk<S, N> {
             first: first * N as u64,
             gap: gap * N as u32,
             end: end * N as u64,
+            extent: extent * N as u64,
         }
     }
 
     #[inline(always)]
     pub fn tile_stride(&self) -> u32 {
         self.gap * Self::CHUNKS as u32
-    }
-
-    #[inline(always)]
-    pub fn is_last(&self, tile: &Tile<S, N>) -> bool {
-        tile.left <= self.tile_stride() as i32
     }
 
     #[inline(always)]
@@ -237,17 +236,24 @@ impl<S: Source, const N: usize> Walk<S, N> {
             }
         }));
 
-        let (mut state, mut column) = (op.identity(), self.first);
+        let (mut state, mut offset) = (op.identity(), 0);
         let last = loop {
-            let tile = self.load(column);
+            let tile = self.load(self.first + offset);
             self.for_each_chunk(
                 &tile,
-                inlined!(|values, _| state = op.combine(state, op.lift_all(values))),
+                inlined!(|values, _| {
+                    let chunk = if const { S::IS_INDEXED } {
+                        op.lift_indexed(values)
+                    } else {
+                        op.lift_all(values)
+                    };
+                    state = op.combine(state, chunk);
+                }),
             );
-            if self.is_last(&tile) {
+            offset += u64::from(self.tile_stride());
+            if offset >= self.extent {
                 break tile;
             }
-            column += u64::from(self.tile_stride());
         };
         if tail_length > 0 {
             unroll!(N - 1, |offset| if (offset as u32) < tail_length {

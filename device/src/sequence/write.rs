@@ -94,12 +94,15 @@ unsafe fn write_values<S: Source, U: Pod>(
         first: first + u64::from(share.lane),
         gap: share.lanes,
         end: span.length,
+        extent: span.length - first,
     };
-    let mut column = walk.first;
-    while column < walk.end {
+    let mut offset = 0;
+    while offset < walk.extent {
         // SAFETY: passed on to the caller.
-        unsafe { write_tile::<S, 1, U, false>(&walk, &walk.load(column), output, map) };
-        column += u64::from(walk.tile_stride());
+        unsafe {
+            write_tile::<S, 1, U, false>(&walk, &walk.load(walk.first + offset), output, map)
+        };
+        offset += u64::from(walk.tile_stride());
     }
 }
 

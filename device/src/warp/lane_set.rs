@@ -140,7 +140,7 @@ impl LaneSet {
             )
         });
         let join = inlined!(
-            |left, distance, right| if self.position + distance < self.count {
+            |left, [distance, _]: [u32; 2], right| if self.position + distance < self.count {
                 op.combine(left, right)
             } else {
                 left
@@ -181,7 +181,13 @@ impl LaneSet {
             (state, 1),
             self.eager && O::State::WORDS == 1,
             inlined!(|distance, state| self.value_ahead(distance, state)),
-            inlined!(|left, distance, right| self.join_ahead(op, left, distance, right)),
+            // In a full set, the lanes that count have all of a round's partners, so one test does.
+            inlined!(|left, [distance, reach]: [u32; 2], right| self.join_ahead(
+                op,
+                left,
+                if self.full { reach } else { distance },
+                right
+            )),
         )
     }
 
@@ -199,24 +205,22 @@ impl LaneSet {
 
     /// Joins each state with what it can `fetch` from `distance` lanes away, then twice as far, and
     /// so on. Three independent shuffles take barely longer than one, and cover `two_levels`.
+    /// `join` is told how far its right operand has come, and the farthest that any does in that round.
     #[inline(always)]
     fn climb<S: Value>(
         self,
         (mut state, mut distance): (S, u32),
         two_levels: bool,
         fetch: impl Fn(u32, S) -> S,
-        join: impl Fn(S, u32, S) -> S,
+        join: impl Fn(S, [u32; 2], S) -> S,
     ) -> S {
         while distance < self.width {
-            let own = state;
-            state = join(own, distance, fetch(distance, own));
-            if two_levels && 2 * distance < self.width {
-                let far = join(
-                    fetch(2 * distance, own),
-                    3 * distance,
-                    fetch(3 * distance, own),
-                );
-                state = join(state, 2 * distance, far);
+            let (own, doubles) = (state, two_levels && 2 * distance < self.width);
+            let reach = if doubles { 3 * distance } else { distance };
+            state = join(own, [distance, reach], fetch(distance, own));
+            if doubles {
+                let far = join(fetch(2 * distance, own), [reach, reach], fetch(reach, own));
+                state = join(state, [2 * distance, reach], far);
             }
             distance *= if two_levels { 4 } else { 2 };
         }
