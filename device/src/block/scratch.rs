@@ -9,7 +9,7 @@
 //! whatever their types, and no state is carried from call to call.
 
 use crate::hw::{Address, Shared};
-use crate::unroll::{inlined, power_of_two_for, unroll};
+use crate::unroll::{inlined, larger, power_of_two_for, unroll};
 use crate::value::{MAX_VALUE_BYTES, Value};
 
 /// The inputs are two planes of this many bytes, so that a kernel on 32-bit values pays for one.
@@ -60,7 +60,7 @@ pub const fn slot_bytes<S: Value>() -> usize {
     const { 4 * power_of_two_for(S::WORDS) }
 }
 
-/// Neighbouring slots, of at most 256 bytes in all, whose chunks are evenly spaced.
+/// One slot, or neighbouring slots of at most 128 bytes in all, whose chunks are evenly spaced.
 #[derive(Clone, Copy)]
 pub struct Run {
     pub first: Shared,
@@ -138,12 +138,12 @@ impl Run {
     /// first word.
     #[inline(always)]
     fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize)) {
-        for chunk in 0..(count * slot_bytes::<S>()).div_ceil(CHUNK_BYTES) {
+        unroll!(larger(slot_bytes::<S>(), 128) / CHUNK_BYTES, |chunk| {
             let byte = chunk * CHUNK_BYTES;
-            if byte % slot_bytes::<S>() < 4 * S::WORDS {
+            if byte < count * slot_bytes::<S>() && byte % slot_bytes::<S>() < 4 * S::WORDS {
                 visit(self.first.plus(chunk * self.chunk_stride), byte / 4);
             }
-        }
+        });
     }
 
     /// Reads `count` slots into `slots`, if `enabled`.
