@@ -13,6 +13,7 @@ mod warps;
 
 pub use array::block_reduce_array;
 pub use partials::{CommonScratch, OwnScratch};
+pub(crate) use relay::broadcast_first;
 pub(crate) use warps::combine_compactly;
 
 use crate::group::{Primitives, Scan};
@@ -138,6 +139,17 @@ impl<const THREADS: u32> Block<THREADS> {
     }
 }
 
+/// A handle for one warp needs no shared memory. Only the arms that a handle can take are compiled.
+macro_rules! by_warp_count {
+    ($one:expr, $several:expr) => {
+        if const { most_threads(THREADS) > WARP_SIZE } {
+            $several
+        } else {
+            $one
+        }
+    };
+}
+
 impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
     /// The calling thread's group of `WIDTH` lanes: with 32, its warp.
     ///
@@ -164,6 +176,16 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         LaneSet::split(WARP_SIZE, self.size())
     }
 
+    /// The sum of `view(count, warp)`, for a `count` that is the same throughout each warp.
+    #[inline(always)]
+    fn sum_over_warps(&self, count: u32, view: impl Fn(u32, u32) -> u32) -> u32 {
+        let capacity = most_threads(THREADS).next_power_of_two();
+        by_warp_count!(
+            view(count, 0),
+            partials::combine::<u32, _>(&Sum, self.size(), capacity, &self.scratch, count, view)
+        )
+    }
+
     #[inline(always)]
     fn warps(&self) -> Warps<'_, S, THREADS> {
         Warps {
@@ -171,17 +193,6 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
             buffers: &self.scratch,
         }
     }
-}
-
-/// A handle for one warp needs no shared memory. Only the arms that a handle can take are compiled.
-macro_rules! by_warp_count {
-    ($one:expr, $several:expr) => {
-        if const { most_threads(THREADS) > WARP_SIZE } {
-            $several
-        } else {
-            $one
-        }
-    };
 }
 
 impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
@@ -218,7 +229,10 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
 
     #[inline(always)]
     fn count_across(&self, predicate: bool) -> u32 {
-        hw::barrier_count(predicate)
+        self.sum_over_warps(
+            count_votes(ALL_LANES, predicate).total,
+            inlined!(|count, _| count),
+        )
     }
 
     #[inline(always)]
@@ -227,18 +241,7 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         let own_warp = thread::rank() / WARP_SIZE;
         // One sum gives both counts: of all warps in its low half, and of earlier ones in its high.
         let view = inlined!(|count: u32, warp| count * if warp < own_warp { 0x1_0001 } else { 1 });
-        let capacity = most_threads(THREADS).next_power_of_two();
-        let both = by_warp_count!(
-            within.total,
-            partials::combine::<u32, _>(
-                &Sum,
-                self.size(),
-                capacity,
-                &self.scratch,
-                within.total,
-                view
-            )
-        );
+        let both = self.sum_over_warps(within.total, view);
         Scan {
             prefix: within.prefix + (both >> 16),
             total: both & 0xffff,

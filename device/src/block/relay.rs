@@ -27,3 +27,16 @@ pub fn fold<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::Stat
         result.load()
     }
 }
+
+/// Gives every thread the first thread's word.
+#[inline(always)]
+pub fn broadcast_first(word: u32) -> u32 {
+    let result = scratch::result::<u32>(0);
+    hw::barrier();
+    // SAFETY: the results have room for a word.
+    unsafe {
+        result.store(word, thread::rank() == 0);
+        hw::barrier();
+        result.load()
+    }
+}

@@ -1,6 +1,6 @@
 //! The threads that read one row, or one part of it, together.
 
-use crate::block::{Block, combine_compactly};
+use crate::block::{Block, broadcast_first, combine_compactly};
 use crate::group::Primitives;
 use crate::hw::{self, ALL_LANES};
 use crate::op::Operator;
@@ -73,12 +73,12 @@ impl Crew {
         }
     }
 
-    /// Gives the crew its first thread's flag, the others' being false, and orders their later
-    /// memory accesses after that thread's earlier ones.
+    /// Gives the crew its first thread's flag, and orders their later memory accesses after that
+    /// thread's earlier ones.
     #[inline(always)]
     pub fn hear_first(self, flag: bool) -> bool {
         if self.is_block {
-            return hw::barrier_count(flag) != 0;
+            return broadcast_first(flag.into()) != 0;
         }
         hw::sync_warp(ALL_LANES);
         LaneSet::full(self.size).value_at(0, u32::from(flag)) != 0

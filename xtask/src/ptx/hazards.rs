@@ -19,6 +19,9 @@ pub fn find(ptx: &str, arch: u32, expects_redux: bool) -> Vec<String> {
             if is_aligned(word) {
                 flag("an aligned instruction");
             }
+            if word.starts_with("barrier.") && word.contains(".red.") {
+                flag("a reducing barrier, whose copies mix up their results");
+            }
             if word == ".shared" && depth > 0 && !is_demoted {
                 flag("shared memory declared inside a function");
             }
@@ -74,6 +77,12 @@ mod tests {
             let problems = problems_in(body, 90, false);
             assert!(problems[0].starts_with("line 4: an aligned"), "{body}");
         }
+    }
+
+    #[test]
+    fn rejects_reducing_barriers() {
+        let problems = problems_in("barrier.red.popc.u32 %r1, 0, p;", 90, false);
+        assert!(problems[0].contains("a reducing barrier"));
     }
 
     #[test]

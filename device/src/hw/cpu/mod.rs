@@ -15,8 +15,7 @@ use absent as model;
 use cuda_reduce_sim::thread as model;
 
 pub use model::{
-    ballot, barrier, barrier_count, block_dim, block_idx, enter, grid_dim, sync_warp, thread_idx,
-    trap,
+    ballot, barrier, block_dim, block_idx, enter, grid_dim, sync_warp, thread_idx, trap,
 };
 
 pub use core::convert::{identity as afresh, identity as opaque, identity as opaque_pointer};

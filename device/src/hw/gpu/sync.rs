@@ -3,8 +3,11 @@
 //! The compilers may copy a call into both arms of a branch that splits a warp, so nothing here is
 //! `.aligned`. They are intrinsics, not `asm!`, because LLVM knows that intrinsics are convergent
 //! and so does not split the caller's loops by thread.
+//!
+//! There is no `barrier.red`, even unaligned. Where a warp is split between copies of it, ptxas has
+//! one copy run for all, and the other lanes get the result in the wrong register.
 
-use crate::hw::{ALL_LANES, Redux, WARP_SIZE};
+use crate::hw::{Redux, WARP_SIZE};
 use core::arch::asm;
 
 mod llvm {
@@ -51,23 +54,6 @@ pub fn barrier() {
 #[inline(always)]
 fn mark_convergent(mask: u32) {
     ballot(mask, true);
-}
-
-/// A barrier that also counts the threads whose predicate holds.
-#[inline(always)]
-pub fn barrier_count(predicate: bool) -> u32 {
-    mark_convergent(ALL_LANES);
-    let count;
-    // SAFETY: the instruction only synchronises, and the block is declared to touch memory.
-    unsafe {
-        asm!(
-            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; barrier.red.popc.u32 {}, 0, p; }}",
-            in(reg32) u32::from(predicate),
-            lateout(reg32) count,
-            options(nostack),
-        );
-    }
-    count
 }
 
 /// The operand that splits a warp into groups of `width` and names the last position to read.
