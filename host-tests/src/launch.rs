@@ -74,7 +74,7 @@ impl Run<'_> {
         let launch = format!("kernel {}, {}", call.name, call.shape);
         let watched = format!("{launch}, seed {}", self.options.seed);
         self.last_launch.replace(launch);
-        or_fail(self.device.load(call.module));
+        or_fail(self.device.load(call));
         let _turn = self.device.take_turn();
         let ending = or_fail(self.watchdog.watch(watched, || self.device.launch(call)));
         self.has_trapped.set(matches!(ending, Ending::Trapped(_)));

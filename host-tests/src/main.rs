@@ -55,7 +55,11 @@ enum Command {
     Gpu,
     /// Compile one module into the driver's cache.
     #[command(hide = true)]
-    Jit { build: PtxBuild, module: String },
+    Jit {
+        build: PtxBuild,
+        module: String,
+        part: u32,
+    },
     /// Run cases on the GPU for a parent process.
     #[command(hide = true)]
     Worker(worker::Job),
@@ -71,7 +75,11 @@ fn main() -> Result<ExitCode> {
             .iter()
             .for_each(|case| println!("{}", case.name)),
         Command::Gpu => println!("GPU: {}", Card::find()?),
-        Command::Jit { build, module } => drop(Gpu::for_tests(&ptx, build)?.module(&module)?),
+        Command::Jit {
+            build,
+            module,
+            part,
+        } => drop(Gpu::for_tests(&ptx, build)?.module(&module, part)?),
         Command::Worker(job) => worker::serve(&ptx, &job)?,
         Command::Test {
             options,

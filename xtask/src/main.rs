@@ -3,6 +3,7 @@
 mod bench;
 mod bundle;
 mod cargo_tests;
+mod chart;
 mod harness;
 mod lint;
 mod package;
@@ -11,7 +12,7 @@ mod ptx;
 mod test;
 mod tools;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -45,6 +46,13 @@ enum Command {
         #[command(flatten)]
         backends: Backends,
     },
+    /// Draw the README's chart from a benchmark's CSV.
+    Chart {
+        #[arg(default_value = "docs/bench.csv")]
+        csv: PathBuf,
+        #[arg(default_value = "docs/speedup.svg")]
+        svg: PathBuf,
+    },
     /// Pack target/bundle, which runs on a GPU machine with no Rust.
     Bundle {
         #[command(flatten)]
@@ -68,6 +76,7 @@ fn main() -> Result<ExitCode> {
     match command {
         Command::Test { options, backends } => return test::run(&tools, &options, &backends),
         Command::Demo => demo(&tools)?,
+        Command::Chart { csv, svg } => chart::run(&csv, &svg)?,
         Command::Bench { options, backends } => bench::run(&tools, &backends, &options)?,
         Command::Bundle { backends, archs } => bundle::run(&tools, &backends, &archs)?,
         Command::Package { backends } => package::run(&tools, &backends)?,

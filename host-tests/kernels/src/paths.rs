@@ -12,21 +12,22 @@ use crate::{
 
 /// A thread's values for the four calls.
 pub type PathInputs<T> = Both<Both<T, [T; 4]>, Both<[T; 3], Maybe<T>>>;
-/// The results of the four calls.
-pub type PathResults<R> = Both<[R; 3], Maybe<R>>;
+/// The results of the four calls. An absent one stands as zero and then as the first call's result,
+/// where a present one stands twice. A packed flag would have rustc store floats byte by byte,
+/// which ptxas gets wrong.
+pub type PathResults<R> = [R; 5];
 
 macro_rules! path_kernels {
     ($($name:ident: $T:ty => $R:ty = $op:expr, $pack:expr;)*) => {
         scoped_kernels! {$(
             $name: PathInputs<$T> => PathResults<$R> =
-                |group, Both(Both(one, four), Both(three, optional))| Both(
-                    [
-                        $pack(group.reduce(one, $op)),
-                        $pack(group.reduce_items(four, $op)),
-                        $pack(group.reduce_items(three, $op)),
-                    ],
-                    group.reduce_some(optional.get(), $op).map($pack).into(),
-                );
+                |group, Both(Both(one, four), Both(three, optional))| {
+                    let of_ones = $pack(group.reduce(one, $op));
+                    let of_fours = $pack(group.reduce_items(four, $op));
+                    let of_threes = $pack(group.reduce_items(three, $op));
+                    let of_some = group.reduce_some(optional.get(), $op).map($pack);
+                    [of_ones, of_fours, of_threes, of_some.unwrap_or_default(), of_some.unwrap_or(of_ones)]
+                };
         )*}
     };
 }

@@ -149,7 +149,7 @@ fn by_every_path<R: Pod + Debug>(
     kernel: MapKernel<paths::PathInputs<f32>, paths::PathResults<R>>,
     values: &[f32],
     padding: f32,
-) -> [R; 4] {
+) -> paths::PathResults<R> {
     let of_thread = |rank| {
         let own = values.get(rank).copied();
         let x = own.unwrap_or(padding);
@@ -159,8 +159,7 @@ fn by_every_path<R: Pod + Debug>(
         )
     };
     let input = Vec::from_iter((0..256).map(of_thread));
-    let Both([a, b, c], optional) = agreed(&run.map(kernel, 256, &input));
-    [a, b, c, optional.get().expect("some threads have values")]
+    agreed(&run.map(kernel, 256, &input))
 }
 
 fn add_arrays(table: &mut Table) {

@@ -4,11 +4,11 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 use cuda_reduce_kernels::paths::{self as k, PathInputs, PathResults};
-use cuda_reduce_kernels::{Both, join_adjacent, multiply};
+use cuda_reduce_kernels::{join_adjacent, multiply};
 use fastrand::Rng;
 
 use crate::case::Table;
-use crate::expect::{about, expect_all};
+use crate::expect::{about, expect_all, expect_eq};
 use crate::reference::{MAXIMUM, TREE_DEPTH, expect_extreme, expect_moments, expect_softmax, fold};
 use crate::samples::{contenders, flags, intervals, logits, matrices, measurements, paired};
 use crate::sweep::{Sample, agreed, column};
@@ -47,7 +47,7 @@ fn check_paths<T: Pod, R: Pod + Debug>(
     got: &[PathResults<R>],
     check: fn(&[T], R),
 ) {
-    let Both([of_ones, of_fours, of_threes], of_some) = agreed(got);
+    let [of_ones, of_fours, of_threes, or_zero, or_first] = agreed(got);
     about("one value each", || {
         check(&column(input, |x| x.0.0), of_ones)
     });
@@ -59,10 +59,10 @@ fn check_paths<T: Pod, R: Pod + Debug>(
     });
     about("optional values", || {
         let present = Vec::from_iter(input.iter().filter_map(|x| x.1.1.get()));
-        expect_all(&[of_some.1], (!present.is_empty()).into());
-        of_some
-            .get()
-            .into_iter()
-            .for_each(|result| check(&present, result));
+        if present.is_empty() {
+            expect_eq(&[or_zero, or_first], &[R::zeroed(), of_ones]);
+        } else {
+            check(&present, agreed(&[or_zero, or_first]));
+        }
     });
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
 use anyhow::{Context as _, Result, ensure};
-use cuda_reduce_suite::PtxBuild;
+use cuda_reduce_suite::{PtxBuild, prune};
 use cust::context::{Context, CurrentContext};
 use cust::error::CudaError;
 use cust::memory::{CopyDestination, DeviceBuffer};
@@ -17,12 +17,17 @@ use super::{Call, Card, Device, Ending, Memory, POISON, PtxDir};
 /// What each of 1024 threads can have.
 const REGISTERS_IN_A_FULL_BLOCK: u32 = 64;
 
+/// The driver takes minutes over a debug build, so that is cut into parts that compile side by side.
+pub fn parts(build: PtxBuild) -> u32 {
+    if build.optimized { 1 } else { 8 }
+}
+
 /// A context with the kernels of one build. Threads may share it, and take turns to launch.
 pub struct Gpu {
     ptx: PtxDir,
     build: PtxBuild,
     jit_options: Vec<ModuleJitOption>,
-    modules: Mutex<HashMap<String, Arc<Module>>>,
+    modules: Mutex<HashMap<(String, u32), Arc<Module>>>,
     turn: Mutex<()>,
     /// The thread whose kernel trapped or faulted.
     killer: OnceLock<ThreadId>,
@@ -64,16 +69,23 @@ impl Gpu {
         Ok(CurrentContext::set_current(&self.context)?)
     }
 
-    /// Loads a module at its first use.
-    pub fn module(&self, name: &str) -> Result<Arc<Module>> {
+    fn part_of(&self, kernel: &str) -> u32 {
+        kernel.bytes().map(u32::from).sum::<u32>() % parts(self.build)
+    }
+
+    /// Loads one of a module's [`parts`] at its first use.
+    pub fn module(&self, name: &str, part: u32) -> Result<Arc<Module>> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(module) = modules.get(name) {
+        if let Some(module) = modules.get(&(name.into(), part)) {
             return Ok(module.clone());
         }
         let loading = || format!("loading {}", self.ptx.file(self.build, name).display());
-        let ptx = self.ptx.read(self.build, name).with_context(loading)?;
+        let mut ptx = self.ptx.read(self.build, name).with_context(loading)?;
+        if parts(self.build) > 1 {
+            ptx = prune::reachable(&ptx, |kernel| self.part_of(kernel) == part);
+        }
         let module = Arc::new(Module::from_ptx(ptx, &self.jit_options).with_context(loading)?);
-        modules.insert(name.into(), module.clone());
+        modules.insert((name.into(), part), module.clone());
         Ok(module)
     }
 
@@ -102,8 +114,8 @@ impl Device for Gpu {
         Ok(Box::new(buffer))
     }
 
-    fn load(&self, module: &str) -> Result<()> {
-        self.module(module).map(drop)
+    fn load(&self, call: &Call) -> Result<()> {
+        self.module(call.module, self.part_of(call.name)).map(drop)
     }
 
     fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
@@ -112,7 +124,7 @@ impl Device for Gpu {
 
     fn launch(&self, call: &Call) -> Result<Ending> {
         ensure!(self.is_usable(), "an earlier kernel killed the context");
-        let module = self.module(call.module)?;
+        let module = self.module(call.module, self.part_of(call.name))?;
         let function = module
             .get_function(call.name)
             .context("finding the kernel")?;

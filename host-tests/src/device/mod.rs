@@ -10,7 +10,7 @@ use std::sync::MutexGuard;
 use anyhow::Result;
 
 pub use cuda_reduce_suite::{PtxDir, card::Card};
-pub use gpu::Gpu;
+pub use gpu::{Gpu, parts};
 pub use shape::Shape;
 pub use simulator::Simulator;
 
@@ -23,7 +23,7 @@ pub trait Device {
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
 
     /// Does the slow work of a module's first launch, which must not look like a hang.
-    fn load(&self, _module: &str) -> Result<()> {
+    fn load(&self, _call: &Call) -> Result<()> {
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::{Runner, worker};
 use crate::case::Case;
-use crate::device::Card;
+use crate::device::{Card, parts};
 use cuda_reduce_suite::watchdog::HUNG;
 
 pub const AFTER_A_HANG: &str = "an earlier kernel hung";
@@ -90,11 +90,19 @@ impl Runner {
     /// Fills the driver's cache from several processes, so that the workers need not compile in
     /// turn. A module that fails here fails again in its cases, which report it.
     pub(super) fn compile_for_gpu(&self, modules: &[GpuModule]) {
-        modules.iter().par_bridge().for_each(|module| {
+        let jobs = modules
+            .iter()
+            .flat_map(|module| (0..parts(module.build)).map(move |part| (module, part)));
+        jobs.par_bridge().for_each(|(module, part)| {
             let mut command = Command::new(worker::program());
             command.arg("--ptx").arg(&self.ptx.0);
             command
-                .args(["jit", &module.build.to_string(), module.name])
+                .args([
+                    "jit",
+                    &module.build.to_string(),
+                    module.name,
+                    &part.to_string(),
+                ])
                 .output()
                 .ok();
         });

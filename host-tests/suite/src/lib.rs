@@ -3,6 +3,7 @@
 #[cfg(feature = "cuda")]
 pub mod card;
 mod options;
+pub mod prune;
 mod ptx_build;
 mod ptx_dir;
 mod report;
@@ -15,3 +16,10 @@ pub use report::{Outcome, Report};
 
 /// The tools of compute-sanitizer. Each is also the first part of its tests' names.
 pub const SANITIZER_TOOLS: [&str; 4] = ["memcheck", "racecheck", "synccheck", "initcheck"];
+
+/// Runs the manual's examples. The packaged crate could not reach these files.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/choosing.md")]
+#[doc = include_str!("../../../docs/simulator.md")]
+mod manual {}

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use cuda_reduce_suite::{Backend, PtxDir};
+use cuda_reduce_suite::{Backend, PtxDir, prune};
 use xshell::{Cmd, Shell, cmd};
 
-use super::{Unit, for_each, prune};
+use super::{Unit, for_each};
 use crate::tools::Tools;
 use crate::{shell, workspace_root};
 
@@ -81,7 +81,7 @@ impl<'a> Compilers<'a> {
         run_silently(command).with_context(|| format!("compiling {unit}"))?;
         let mut ptx = shell.read_file(compiler_output(unit))?;
         if unit.build.backend == Backend::Rustc && !unit.build.optimized {
-            ptx = prune::reachable(&ptx);
+            ptx = prune::reachable(&ptx, |_| true);
         }
         shell.write_file(unit.cached_ptx(), &ptx)?;
         PtxDir(ptx_dir.into()).write(unit.build, &unit.module, &ptx)?;

@@ -3,7 +3,8 @@
 mod assemble;
 mod compile;
 mod hazards;
-mod prune;
+
+mod narrow_stores;
 mod units;
 
 use std::path::Path;
@@ -19,6 +20,7 @@ const PROBLEMS_SHOWN: usize = 20;
 /// Looks for the hazards in a unit's PTX, assembles it, and checks what its kernels use.
 pub fn check(ptxas: &Path, unit: &Unit, ptx: &str) -> Result<()> {
     let mut problems = hazards::find(ptx, unit.build.arch, unit.expects_redux);
+    problems.extend(narrow_stores::find(ptx));
     let log = assemble::log(ptxas, unit, ptx)?;
     problems.extend(assemble::find_excess(&log, unit.build.optimized));
 

@@ -2,15 +2,29 @@
 
 use core::arch::asm;
 
+/// An instruction whose result passes through a `mov`, which costs nothing. Without it ptxas takes
+/// the register for a float, and a later store of its low bytes would convert it to an integer.
+macro_rules! as_bits {
+    ($register:ident, $opcode:expr, $($operands:expr),+) => {
+        concat!(
+            "{{ .reg ", as_bits!($register), " result; ", $opcode, " result", $($operands,)+
+            "; mov", as_bits!($register), " {0}, result; }}"
+        )
+    };
+    (reg16) => { ".b16" };
+    (reg32) => { ".b32" };
+    (reg64) => { ".b64" };
+}
+
 macro_rules! instructions {
-    ($register:ident; $($(#[$doc:meta])* $name:ident($($operand:ident),+: $from:ty) -> $to:ty = $ptx:expr;)*) => {$(
+    ($register:ident; $($(#[$doc:meta])* $name:ident($($operand:ident),+: $from:ty) -> $to:ty = $opcode:expr;)*) => {$(
         $(#[$doc])*
         #[inline(always)]
         pub fn $name($($operand: $from),+) -> $to {
             let bits;
             // SAFETY: arithmetic on registers only.
             unsafe {
-                asm!($ptx, lateout($register) bits, $(in($register) $operand.to_bits(),)+ options(pure, nomem, nostack));
+                asm!(as_bits!($register, $opcode, $(concat!(", {", stringify!($operand), "}")),+), lateout($register) bits, $($operand = in($register) $operand.to_bits(),)+ options(pure, nomem, nostack));
             }
             <$to>::from_bits(bits)
         }
@@ -25,16 +39,16 @@ macro_rules! unfused_arithmetic {
             use super::asm;
 
             instructions! { $register;
-                add(a, b: $float) -> $float = concat!("add.rn.", stringify!($float), " {}, {}, {};");
-                sub(a, b: $float) -> $float = concat!("sub.rn.", stringify!($float), " {}, {}, {};");
-                abs(a: $float) -> $float = concat!("abs.", stringify!($float), " {}, {};");
-                mul(a, b: $float) -> $float = concat!("mul.rn.", stringify!($float), " {}, {}, {};");
-                fma(a, b, c: $float) -> $float = concat!("fma.rn.", stringify!($float), " {}, {}, {}, {};");
-                sqrt(a: $float) -> $float = concat!("sqrt.rn.", stringify!($float), " {}, {};");
+                add(a, b: $float) -> $float = concat!("add.rn.", stringify!($float));
+                sub(a, b: $float) -> $float = concat!("sub.rn.", stringify!($float));
+                abs(a: $float) -> $float = concat!("abs.", stringify!($float));
+                mul(a, b: $float) -> $float = concat!("mul.rn.", stringify!($float));
+                fma(a, b, c: $float) -> $float = concat!("fma.rn.", stringify!($float));
+                sqrt(a: $float) -> $float = concat!("sqrt.rn.", stringify!($float));
                 /// Skips NaN, and orders -0 below +0.
-                min(a, b: $float) -> $float = concat!("min.", stringify!($float), " {}, {}, {};");
+                min(a, b: $float) -> $float = concat!("min.", stringify!($float));
                 /// Skips NaN, and orders -0 below +0.
-                max(a, b: $float) -> $float = concat!("max.", stringify!($float), " {}, {}, {};");
+                max(a, b: $float) -> $float = concat!("max.", stringify!($float));
             }
         }
     };
@@ -44,10 +58,10 @@ unfused_arithmetic!(bits32, f32, reg32);
 unfused_arithmetic!(bits64, f64, reg64);
 
 instructions! { reg32;
-    exp2(a: f32) -> f32 = "ex2.approx.ftz.f32 {}, {};";
-    log2(a: f32) -> f32 = "lg2.approx.f32 {}, {};";
-    rsqrt(a: f32) -> f32 = "rsqrt.approx.f32 {}, {};";
-    reciprocal(a: f32) -> f32 = "rcp.approx.ftz.f32 {}, {};";
+    exp2(a: f32) -> f32 = "ex2.approx.ftz.f32";
+    log2(a: f32) -> f32 = "lg2.approx.f32";
+    rsqrt(a: f32) -> f32 = "rsqrt.approx.f32";
+    reciprocal(a: f32) -> f32 = "rcp.approx.ftz.f32";
 }
 
 #[cfg(feature = "half")]
@@ -59,23 +73,23 @@ mod halves {
     use half::{bf16, f16};
 
     macro_rules! conversion {
-        ($name:ident($from:ty: $source:ident) -> $to:ty: $target:ident = $ptx:literal) => {
+        ($name:ident($from:ty: $source:ident) -> $to:ty: $target:ident = $opcode:literal) => {
             #[inline(always)]
             pub fn $name(value: $from) -> $to {
                 let bits;
                 // SAFETY: a conversion between registers.
                 unsafe {
-                    asm!($ptx, lateout($target) bits, in($source) value.to_bits(), options(pure, nomem, nostack));
+                    asm!(as_bits!($target, $opcode, ", {1}"), lateout($target) bits, in($source) value.to_bits(), options(pure, nomem, nostack));
                 }
                 <$to>::from_bits(bits)
             }
         };
     }
 
-    conversion!(f16_to_f32(f16: reg16) -> f32: reg32 = "cvt.f32.f16 {}, {};");
-    conversion!(f32_to_f16(f32: reg32) -> f16: reg16 = "cvt.rn.f16.f32 {}, {};");
+    conversion!(f16_to_f32(f16: reg16) -> f32: reg32 = "cvt.f32.f16");
+    conversion!(f32_to_f16(f32: reg32) -> f16: reg16 = "cvt.rn.f16.f32");
     #[cfg(any(target_feature = "sm_80", target_feature = "compute_80"))]
-    conversion!(f32_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32 {}, {};");
+    conversion!(f32_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32");
 
     #[cfg(not(any(target_feature = "sm_80", target_feature = "compute_80")))]
     #[inline(always)]

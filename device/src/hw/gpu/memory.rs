@@ -108,6 +108,18 @@ macro_rules! predicated {
     };
 }
 
+/// Before a narrow store. Where a float instruction wrote the register, ptxas would convert its
+/// value to an integer and store that.
+#[inline(always)]
+fn as_integer(word: u32) -> u32 {
+    let copy;
+    // SAFETY: a move between registers.
+    unsafe {
+        asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) word, options(pure, nomem, nostack))
+    };
+    copy
+}
+
 // Shared accesses name their state space: neither compiler reliably infers it.
 macro_rules! state_space {
     ($address:ty, $space:literal, $register:ident, |$base:ident, $bytes:ident| $plus:expr) => {
@@ -139,8 +151,8 @@ macro_rules! state_space {
                 // SAFETY: the caller vouches for the address if the store is enabled.
                 unsafe {
                     match BYTES {
-                        1 => predicated!("st", $space, ".u8 [{1}], {2}"; enabled, $register self.0; in a),
-                        2 => predicated!("st", $space, ".u16 [{1}], {2}"; enabled, $register self.0; in a),
+                        1 => predicated!("st", $space, ".u8 [{1}], {2}"; enabled, $register self.0; in as_integer(a)),
+                        2 => predicated!("st", $space, ".u16 [{1}], {2}"; enabled, $register self.0; in as_integer(a)),
                         4 => predicated!("st", $space, ".b32 [{1}], {2}"; enabled, $register self.0; in a),
                         8 => predicated!("st", $space, ".v2.b32 [{1}], {{{2}, {3}}}"; enabled, $register self.0; in a, b),
                         _ => predicated!("st", $space, ".v4.b32 [{1}], {{{2}, {3}, {4}, {5}}}"; enabled, $register self.0; in a, b, c, d),

@@ -3,14 +3,16 @@
 
 use std::collections::HashMap;
 
-pub fn reachable(ptx: &str) -> String {
+/// Keeps the kernels whose names are `wanted`, and all that they reach.
+pub fn reachable(ptx: &str, wanted: impl Fn(&str) -> bool) -> String {
     let items = top_level_items(ptx);
     let mut unreached = HashMap::<_, Vec<_>>::new();
     let mut pending = Vec::new();
     for (index, item) in items.iter().enumerate() {
-        match droppable_name(item) {
-            Some(name) => unreached.entry(name).or_default().push(index),
-            None => pending.push(index),
+        if let Some(name) = declared_name(item, &[".func", ".global"]) {
+            unreached.entry(name).or_default().push(index);
+        } else if declared_name(item, &[".entry"]).is_none_or(&wanted) {
+            pending.push(index);
         }
     }
     let mut kept = Vec::new();
@@ -41,10 +43,10 @@ fn top_level_items(ptx: &str) -> Vec<&str> {
     items
 }
 
-/// The name that a `.func` or a `.global` declares.
-fn droppable_name(item: &str) -> Option<&str> {
+/// The name that an item declares, if it is of one of these kinds.
+fn declared_name<'a>(item: &'a str, kinds: &[&str]) -> Option<&'a str> {
     let first_line = item.lines().find(|line| line.starts_with('.'))?;
-    let mut words = words(first_line).skip_while(|word| !matches!(*word, ".func" | ".global"));
+    let mut words = words(first_line).skip_while(|word| !kinds.contains(word));
     words.find(|word| {
         !word.starts_with(|c: char| c == '.' || c.is_ascii_digit()) && *word != "func_retval0"
     })
@@ -67,9 +69,11 @@ mod tests {
         let unused = ".func unused()\n{\n\tcall used;\n}\n.global .b8 other[1];\n";
         let bodies = ".func (.param .b32 func_retval0) used()\n{\n\tmov.b64 %rd1, text;\n}\n\
             .visible .entry kernel()\n{\n\t{\n\tcall used;\n\t}\n}\n";
+        let ptx = [head, used, unused, bodies].concat();
         assert_eq!(
-            reachable(&[head, used, unused, bodies].concat()),
+            reachable(&ptx, |name| name == "kernel"),
             [head, used, bodies].concat()
         );
+        assert_eq!(reachable(&ptx, |_| false), head);
     }
 }
