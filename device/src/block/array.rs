@@ -110,9 +110,12 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
             }
         });
         if reads {
-            // The usual number of readers is worth a copy of the code in which it is a constant.
+            // The usual numbers of readers are worth a copy of the code in which they are constants.
             if const { THREADS == 0 } && readers == most_readers {
                 read(most_readers);
+            } else if const { THREADS == 0 && most_warps::<T, O>() > 2 } && readers == 2 * WARP_SIZE
+            {
+                read(2 * WARP_SIZE);
             } else {
                 read(readers);
             }

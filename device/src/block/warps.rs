@@ -107,6 +107,15 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
     }
 
     #[inline(always)]
+    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        if const { THREADS == 0 } {
+            combine_compactly(op, self.threads, state)
+        } else {
+            self.fold(op, state)
+        }
+    }
+
+    #[inline(always)]
     fn fold_scattered<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
         self,
         op: &O,

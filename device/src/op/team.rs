@@ -123,6 +123,12 @@ pub trait Team: Copy {
     /// Combines one state from each thread, in thread order.
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State;
 
+    /// As [`Team::fold`], for one of several in a call, which together would take too many registers.
+    #[inline(always)]
+    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        self.fold(op, state)
+    }
+
     /// Combines arrays element by element, sharing out the elements among the lanes. Gives `None`,
     /// having done nothing, where that does not apply.
     #[inline(always)]

@@ -136,7 +136,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
             return state(count, team.fold::<F, _>(&EqualHalves, [value, F::ZERO]));
         }
         let share = count.quick_reciprocal();
-        let rough_mean = team.fold::<F, _>(&Sum, value.times(share));
+        let rough_mean = team.fold_sparingly::<F, _>(&Sum, value.times(share));
         let distance = value.minus(rough_mean);
         let weighted = distance.times(share);
         let sums = Many([weighted, weighted.times(distance)]);

@@ -108,7 +108,16 @@ impl Schedule {
     /// For a reduction with an epilogue, which wants the row to stay on the chip.
     #[inline(always)]
     pub fn to_map(shape: Shape, machine: Machine) -> Self {
-        Self::unsplit(shape, machine, 2)
+        // A warp reads a second tile twice, which is still better than a block that is mostly idle.
+        Self::unsplit(
+            shape,
+            machine,
+            if machine.block_size <= 2 * WARP_SIZE {
+                1
+            } else {
+                2
+            },
+        )
     }
 
     #[inline(always)]
@@ -167,12 +176,12 @@ impl Schedule {
     }
 
     pub fn suggest_to_map(shape: Shape, tile: u32) -> LaunchShape {
-        let threads = if Self::to_map(shape, Self::largest(THREADS, tile))
+        let threads = if Self::to_map(shape, Self::largest(WARP_SIZE, tile))
             .crew
             .is_block
         {
             let lanes = (shape.length / u64::from(tile)).next_multiple_of(WARP_SIZE.into());
-            lanes.min(MOST_SUGGESTED_THREADS) as u32
+            lanes.clamp(2 * u64::from(WARP_SIZE), MOST_SUGGESTED_THREADS) as u32
         } else {
             THREADS
         };

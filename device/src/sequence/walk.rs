@@ -96,6 +96,8 @@ pub(super) struct Walk<S: Source, const N: usize> {
     /// How far the longest of the span's walks goes. All take as many steps, so that their loop
     /// does not split the warp.
     pub extent: u64,
+    /// Whether every chunk of every tile is known to exist.
+    pub even: bool,
 }
 
 pub(super) struct Tile<S: Source, const N: usize> {
@@ -133,6 +135,13 @@ impl<S: Source, const N: usize> Walk<S, N> {
             gap: gap * N as u32,
             end: end * N as u64,
             extent: extent * N as u64,
+            // This follows from the rest, but libNVVM cannot tell, even where all are constants.
+            even: !span.varies
+                && interleaved
+                && share.lanes.is_power_of_two()
+                && chunks != 0
+                && chunks & (u64::from(share.lanes) * Self::CHUNKS as u64 - 1) == 0
+                && const { Self::CHUNKS == MOST_CHUNKS },
         }
     }
 
@@ -160,7 +169,7 @@ impl<S: Source, const N: usize> Walk<S, N> {
     #[inline(always)]
     pub fn load(&self, column: u64) -> Tile<S, N> {
         let left = (self.end.wrapping_sub(column) as i64).min(i32::MAX.into());
-        let left = left as i32;
+        let left = if self.even { i32::MAX } else { left as i32 };
         let (cursors, step) = (self.cursors(self.source.start(), column), self.span.step);
         let exists = inlined!(|chunk| self.has_chunk(left, chunk));
         // SAFETY: a chunk is within the span if it exists, and is a whole number of chunks from the

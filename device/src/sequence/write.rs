@@ -95,6 +95,7 @@ unsafe fn write_values<S: Source, U: Pod>(
         gap: share.lanes,
         end: span.length,
         extent: span.length - first,
+        even: false,
     };
     let mut offset = 0;
     while offset < walk.extent {

@@ -21,6 +21,8 @@ pub struct LaneSet {
     pub(super) full: bool,
     /// Whether to spend extra shuffles on a shorter chain.
     eager: bool,
+    /// Whether it is a part of a warp that does not wait for the rest.
+    is_apart: bool,
 }
 
 impl LaneSet {
@@ -34,6 +36,7 @@ impl LaneSet {
             count: width,
             full: true,
             eager: false,
+            is_apart: false,
         }
     }
 
@@ -72,7 +75,11 @@ impl LaneSet {
     /// For a set that does not wait for the rest of its warp.
     #[inline(always)]
     pub fn on_its_own(self, mask: u32) -> Self {
-        Self { mask, ..self }
+        Self {
+            mask,
+            is_apart: self.width < WARP_SIZE,
+            ..self
+        }
     }
 
     /// For a warp that the rest of its block is waiting for.
@@ -203,6 +210,24 @@ impl LaneSet {
         )
     }
 
+    /// As [`LaneSet::butterfly`], where the last lane stands in for those that are missing. It has no
+    /// branch, after each of which ptxas would spend 60 cycles on checking a computed mask.
+    #[inline(always)]
+    fn butterfly_with_gaps<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        let fetch = inlined!(
+            |flip: u32, state| self.value_at((self.position ^ flip).min(self.count - 1), state)
+        );
+        let join = inlined!(|own, [flip, _]: [u32; 2], other| {
+            let others_start = (self.position ^ flip) & !(flip - 1);
+            if others_start < self.count {
+                op.combine(own, other)
+            } else {
+                own
+            }
+        });
+        self.climb((state, 1), false, fetch, join)
+    }
+
     /// Joins each state with what it can `fetch` from `distance` lanes away, then twice as far, and
     /// so on. Three independent shuffles take barely longer than one, and cover `two_levels`.
     /// `join` is told how far its right operand has come, and the farthest that any does in that round.
@@ -281,6 +306,8 @@ impl Team for LaneSet {
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
         if const { O::TUNING.redux } && self.uses_redux::<T, O>() {
             op.redux(self.mask, state)
+        } else if const { O::TUNING.symmetric } && self.is_apart {
+            self.butterfly_with_gaps(op, state)
         } else if const { O::TUNING.symmetric } && self.full {
             self.butterfly(op, state, 1)
         } else if self.width > 1 {
