@@ -3,7 +3,7 @@
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Team, is_cheap, neutral_for};
 use crate::thread;
-use crate::unroll::inlined;
+use crate::unroll::{inlined, kept};
 use crate::value::{Many, Value, array_of, map_words};
 
 /// An aligned run of `width` lanes, of which the first `count` have a value.
@@ -244,7 +244,9 @@ impl LaneSet {
             let reach = if doubles { 3 * distance } else { distance };
             state = join(own, [distance, reach], fetch(distance, own));
             if doubles {
-                let far = join(fetch(2 * distance, own), [reach, reach], fetch(reach, own));
+                let nearer = fetch(2 * distance, own);
+                let farthest = fetch(reach, own);
+                let far = join(kept(&nearer), [reach, reach], farthest);
                 state = join(state, [2 * distance, reach], far);
             }
             distance *= if two_levels { 4 } else { 2 };
@@ -264,9 +266,11 @@ impl LaneSet {
         let fetch = inlined!(|flip: u32, state| array_of(inlined!(
             |index| warp.value_across(flip * (index as u32 + 1), state)
         )));
-        let join = inlined!(
-            |own, [a, b, c]: [O::State; 3]| op.combine(op.combine(own, a), op.combine(b, c))
-        );
+        let join = inlined!(|own, [a, b, c]: [O::State; 3]| {
+            let near = op.combine(own, a);
+            let far = op.combine(b, c);
+            op.combine(kept(&near), far)
+        });
         // Chosen in the branches below, the width would be known only after the last shuffle.
         let width = hw::opaque(if lanes > 16 {
             WARP_SIZE

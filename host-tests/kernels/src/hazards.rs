@@ -104,8 +104,14 @@ fn both_parts(scan: Scan<u32>) -> u32 {
     scan.prefix + 3 * scan.total
 }
 
+#[inline(never)]
+fn outlined_sum(a: u32, b: u32) -> u32 {
+    a + b
+}
+
 scoped_hazard_kernels! {
     reduce = |group, x| group.reduce(x, |a: u32, b: u32| a ^ b);
+    called_operator = |group, x| group.reduce(x, Commutative(WithIdentity(0, outlined_sum)));
     sum = |group, x| group.sum(x as f32) as u32;
     min = |group, x| group.min(x);
     max = |group, x| group.max(x as f32) as u32;

@@ -64,6 +64,7 @@ pub fn add(table: &mut Table) {
     }
     add_scoped_hazards! {
         reduce: |values, _| fold(values, |a, b| a ^ b);
+        called_operator: |values, _| sum(values);
         sum: |values, _| sum(values);
         min: |values, _| fold(values, u32::min);
         max: |values, _| fold(values, u32::max);
