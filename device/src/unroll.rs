@@ -60,7 +60,7 @@ macro_rules! pairwise {
                 if const { $count > $span } {
                     if first + $span < const { $count } && exists(first + $span) {
                         let right = tree(first + $span);
-                        return join($crate::unroll::kept(&left), right, first + $span, $span);
+                        return join($crate::hw::kept(&left), right, first + $span, $span);
                     }
                 }
                 left
@@ -71,18 +71,6 @@ macro_rules! pairwise {
 }
 
 pub(crate) use {inlined, pairwise, unroll};
-
-/// The result of a call, after another call to the same closure. Where that is not inlined, ptxas
-/// can put the second result in the first one's place, unless the first is in memory.
-#[inline(always)]
-pub(crate) fn kept<S: Copy>(result: &S) -> S {
-    if cfg!(all(target_arch = "nvptx64", debug_assertions)) {
-        // SAFETY: it reads through a reference.
-        unsafe { core::ptr::read_volatile(result) }
-    } else {
-        *result
-    }
-}
 
 /// Gives the closures in [`pairwise`] their parameter types.
 #[inline(always)]

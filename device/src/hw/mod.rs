@@ -30,6 +30,18 @@ pub fn as_one_call<R>(call: impl FnOnce() -> R) -> R {
     call()
 }
 
+/// The result of a call, after another call to the same closure. Where that is not inlined, ptxas
+/// can put the second result in the first one's place, unless the first is in memory.
+#[inline(always)]
+pub fn kept<S: Copy>(result: &S) -> S {
+    if cfg!(all(target_arch = "nvptx64", debug_assertions)) {
+        // SAFETY: it is the reference's own address.
+        unsafe { *opaque_pointer(result) }
+    } else {
+        *result
+    }
+}
+
 /// The operations of `redux.sync`.
 #[derive(Clone, Copy)]
 pub enum Redux {

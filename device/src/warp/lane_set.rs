@@ -3,7 +3,7 @@
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Team, is_cheap, neutral_for};
 use crate::thread;
-use crate::unroll::{inlined, kept};
+use crate::unroll::inlined;
 use crate::value::{Many, Value, array_of, map_words};
 
 /// An aligned run of `width` lanes, of which the first `count` have a value.
@@ -246,7 +246,7 @@ impl LaneSet {
             if doubles {
                 let nearer = fetch(2 * distance, own);
                 let farthest = fetch(reach, own);
-                let far = join(kept(&nearer), [reach, reach], farthest);
+                let far = join(hw::kept(&nearer), [reach, reach], farthest);
                 state = join(state, [2 * distance, reach], far);
             }
             distance *= if two_levels { 4 } else { 2 };
@@ -269,7 +269,7 @@ impl LaneSet {
         let join = inlined!(|own, [a, b, c]: [O::State; 3]| {
             let near = op.combine(own, a);
             let far = op.combine(b, c);
-            op.combine(kept(&near), far)
+            op.combine(hw::kept(&near), far)
         });
         // Chosen in the branches below, the width would be known only after the last shuffle.
         let width = hw::opaque(if lanes > 16 {
