@@ -20,7 +20,8 @@ use core::marker::PhantomData;
 ///
 /// Zero it once. Each call leaves it zeroed, so any later launch can use it, with any shape and
 /// operator. It serves one call at a time: two calls in one kernel, or kernels that may overlap,
-/// each need their own. After a launch that failed, zero it again.
+/// each need their own. After a launch that failed, zero it again. A call traps where it can tell
+/// that the workspace was not zeroed.
 ///
 /// [`grid_reduce`](crate::grid_reduce) has an example.
 #[derive(Clone, Copy, Debug)]
@@ -95,10 +96,11 @@ impl<S: Value> Meeting<S> {
         });
         // SAFETY: as above. The counter wraps to zero at the last arrival.
         let earlier = unsafe { hw::arrive(self.counter, self.parts - 1, speaks) };
+        hw::trap_if(earlier >= self.parts, "the workspace was not zeroed");
         let is_last = crew.hear_first(speaks && earlier == self.parts - 1);
         if hw::any(ALL_LANES, is_last) {
             let span = Span {
-                length: if is_last { self.parts.into() } else { 0 },
+                length: if is_last { self.length() } else { 0 },
                 ..Span::whole(self)
             };
             let share = Share {
@@ -114,6 +116,7 @@ impl<S: Value> Meeting<S> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Value> Source for Meeting<S> {
     type Item = S;
     type Cursor = Seat<S>;

@@ -36,7 +36,7 @@ pub fn as_one_call<R>(call: impl FnOnce() -> R) -> R {
 pub fn kept<S: Copy>(result: &S) -> S {
     if cfg!(all(target_arch = "nvptx64", debug_assertions)) {
         // SAFETY: it is the reference's own address.
-        unsafe { *opaque_pointer(result) }
+        unsafe { *opaque_pointer(core::ptr::from_ref(result)) }
     } else {
         *result
     }

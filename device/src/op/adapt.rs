@@ -4,6 +4,7 @@ use super::{Operator, Team, state_of};
 use crate::unroll::inlined;
 use crate::value::{Value, array_of};
 
+#[diagnostic::do_not_recommend]
 impl<T: Value, F: Fn(T, T) -> T + Copy> Operator<T> for F {
     type State = T;
     type Output = T;

@@ -63,7 +63,8 @@ use crate::value::Value;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an operator on `{T}`",
-    note = "a closure must be `Fn(T, T) -> T + Copy`, and `T` must be `bytemuck::Pod`"
+    note = "a closure must be `Fn(T, T) -> T + Copy`, and `T` must be `bytemuck::Pod`",
+    note = "the arg-reductions take `(value, index)`, which `.indexed::<u32>()` makes of an input"
 )]
 pub trait Operator<T>: Copy {
     /// What passes between threads.

@@ -80,6 +80,10 @@ pub(crate) type Raw<S> = <<S as Source>::Cursor as Cursor>::Raw;
 ///     assert_eq!(best.unwrap(), [Some((6.0, 1))]);
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "pass a slice, a `RawSlice` or `from_fn(..)`, or what the methods of `Input` make of them"
+)]
 pub trait Input: Source {
     /// Applies a function to each value. It may be applied to a value more than once.
     #[inline(always)]
@@ -111,4 +115,5 @@ pub trait Input: Source {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Source> Input for S {}

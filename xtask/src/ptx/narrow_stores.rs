@@ -21,7 +21,8 @@ pub fn find(ptx: &str) -> Vec<String> {
             });
             match types.next() {
                 Some((_, bits)) if opcode.starts_with("st.") => {
-                    if words.any(|word| floats.get(word).is_some_and(|&width| width > bits)) {
+                    let is_wider = |word| floats.get(word).is_some_and(|&width| width > bits);
+                    if words.any(is_wider) {
                         problems.push(format!(
                             "line {number}: a narrow store of a float: {}",
                             line.trim()

@@ -1,5 +1,10 @@
 //! The primitives as PTX, for rustc's own target and for rustc_codegen_nvvm.
 
+#![expect(
+    clippy::pointers_in_nomem_asm_block,
+    reason = "they are only copied or converted"
+)]
+
 mod float;
 mod memory;
 mod sync;

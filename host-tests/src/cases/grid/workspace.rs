@@ -35,6 +35,15 @@ pub fn add(table: &mut Table) {
         .huge();
 
     table.add_named("small_workspace_traps", k::places, one_byte_short::<Places>);
+    table.add_named("unzeroed_workspace_traps", k::places, |run, kernel| {
+        let subject = Subject::<Places>::grid(kernel);
+        let problem = subject.random_problem(run, 1, 5000);
+        let plan = subject.random_plan(run, &problem.layout, Shape::new(9, 40));
+        let (output, deliveries) = (run.poisoned(1), run.zeroed(1));
+        let workspace = run.poisoned(plan.workspace_bytes);
+        let job = plan.equip(problem.job(), &output, &deliveries, &workspace);
+        run.expect_trap(kernel, plan.shape, (job,));
+    });
     // An operator with no identity needs room for a flag too.
     table.add_named(
         "workspace_without_flags_traps",
