@@ -61,7 +61,9 @@ fn add_kernels(project: &Project, backend: Backend, other_version: &Path) -> Res
     project.append(KERNELS_MANIFEST, &dependency)?;
 
     let entry = match backend {
-        Backend::Rustc => r#"#[unsafe(no_mangle)] pub unsafe extern "ptx-kernel" fn"#,
+        Backend::Rustc => {
+            r#"#[cfg(target_arch = "nvptx64")] #[unsafe(no_mangle)] pub unsafe extern "ptx-kernel" fn"#
+        }
         Backend::Nvvm => "#[kernel] pub unsafe fn",
     };
     let kernels = KERNELS.map(|(name, result)| {
