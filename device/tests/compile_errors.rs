@@ -35,7 +35,7 @@ const MANIFEST: &str = concat!(
 );
 
 /// A full build, as a check would not evaluate the const assertions.
-fn build(call: &str) -> Output {
+fn build(call: &str, format: &str) -> Output {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("misuse");
     let source = format!(
         "use cuda_reduce::*;\n\
@@ -45,14 +45,9 @@ fn build(call: &str) -> Output {
     fs::create_dir_all(folder.join("src")).unwrap();
     fs::write(folder.join("Cargo.toml"), MANIFEST).unwrap();
     fs::write(folder.join("src/lib.rs"), source).unwrap();
-    // The short format leaves out the source, so the call's own text cannot match.
     Command::new(env!("CARGO"))
-        .args([
-            "build",
-            "--offline",
-            "--target-dir=target",
-            "--message-format=short",
-        ])
+        .args(["build", "--offline", "--target-dir=target"])
+        .args(["--message-format", format])
         .current_dir(folder)
         .output()
         .unwrap()
@@ -61,16 +56,31 @@ fn build(call: &str) -> Output {
 #[test]
 fn misuse_does_not_compile() {
     for [wrong, right, words] in MISUSES {
-        let accepted = build(right);
+        let accepted = build(right, "short");
         let errors = String::from_utf8_lossy(&accepted.stderr);
         assert!(accepted.status.success(), "{right} is rejected:\n{errors}");
 
-        let rejected = build(wrong);
+        // The short format leaves out the source, so the call's own text cannot match.
+        let rejected = build(wrong, "short");
         let errors = String::from_utf8_lossy(&rejected.stderr);
         assert!(!rejected.status.success(), "{wrong} compiles");
         assert!(
             errors.contains(words),
             "{wrong} does not say {words:?}:\n{errors}"
+        );
+    }
+    // It also leaves out the notes, which name the cure.
+    for [wrong, note] in [
+        [
+            "block_reduce(Padded(1, 2), |a, _| a)",
+            "must be `bytemuck::Pod`",
+        ],
+        ["block_reduce(1.0_f32, ArgMax)", "`.indexed::<u32>()`"],
+    ] {
+        let errors = String::from_utf8(build(wrong, "human").stderr).unwrap();
+        assert!(
+            errors.contains(note),
+            "{wrong} does not say {note:?}:\n{errors}"
         );
     }
 }
