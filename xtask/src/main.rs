@@ -71,16 +71,18 @@ enum Command {
 }
 
 fn main() -> Result<ExitCode> {
-    let command = Command::parse();
-    let tools = Tools::install()?;
-    match command {
-        Command::Test { options, backends } => return test::run(&tools, &options, &backends),
-        Command::Demo => demo(&tools)?,
+    match Command::parse() {
+        Command::Test { options, backends } => {
+            return test::run(&Tools::install()?, &options, &backends);
+        }
+        Command::Demo => demo(&Tools::install()?)?,
         Command::Chart { csv, svg } => chart::run(&csv, &svg)?,
-        Command::Bench { options, backends } => bench::run(&tools, &backends, &options)?,
-        Command::Bundle { backends, archs } => bundle::run(&tools, &backends, &archs)?,
-        Command::Package { backends } => package::run(&tools, &backends)?,
-        Command::Lint => lint::run(&tools)?,
+        Command::Bench { options, backends } => {
+            bench::run(&Tools::install()?, &backends, &options)?
+        }
+        Command::Bundle { backends, archs } => bundle::run(&Tools::install()?, &backends, &archs)?,
+        Command::Package { backends } => package::run(&Tools::install()?, &backends)?,
+        Command::Lint => lint::run(&Tools::install()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }

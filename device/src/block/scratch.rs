@@ -21,11 +21,13 @@ const PADDED_PLANE_BYTES: usize = PLANE_BYTES + BANK_ROW_BYTES - CHUNK_BYTES;
 pub const BANK_ROW_BYTES: usize = 128;
 pub const RESULT_BYTES: usize = 2 * MAX_VALUE_BYTES;
 pub const CHUNK_BYTES: usize = 16;
+/// The most that a [`Run`] of several slots holds.
+const RUN_BYTES: usize = 128;
 
 /// The most that a lane loads at a time. For narrow states that leaves a kernel within the 32
 /// registers that a full chip allows.
 pub const fn longest_batch<S: Value>() -> usize {
-    (if S::WORDS <= 2 { 64_usize } else { 128 }).div_ceil(slot_bytes::<S>())
+    (if S::WORDS <= 2 { 64 } else { RUN_BYTES }).div_ceil(slot_bytes::<S>())
 }
 
 #[inline(always)]
@@ -60,7 +62,7 @@ pub const fn slot_bytes<S: Value>() -> usize {
     const { 4 * power_of_two_for(S::WORDS) }
 }
 
-/// One slot, or neighbouring slots of at most 128 bytes in all, whose chunks are evenly spaced.
+/// One slot, or neighbouring slots of at most [`RUN_BYTES`], whose chunks are evenly spaced.
 #[derive(Clone, Copy)]
 pub struct Run {
     pub first: Shared,
@@ -138,12 +140,15 @@ impl Run {
     /// first word.
     #[inline(always)]
     fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize)) {
-        unroll!(larger(slot_bytes::<S>(), 128) / CHUNK_BYTES, |chunk| {
-            let byte = chunk * CHUNK_BYTES;
-            if byte < count * slot_bytes::<S>() && byte % slot_bytes::<S>() < 4 * S::WORDS {
-                visit(self.first.plus(chunk * self.chunk_stride), byte / 4);
+        unroll!(
+            larger(slot_bytes::<S>(), RUN_BYTES) / CHUNK_BYTES,
+            |chunk| {
+                let byte = chunk * CHUNK_BYTES;
+                if byte < count * slot_bytes::<S>() && byte % slot_bytes::<S>() < 4 * S::WORDS {
+                    visit(self.first.plus(chunk * self.chunk_stride), byte / 4);
+                }
             }
-        });
+        );
     }
 
     /// Reads `count` slots into `slots`, if `enabled`.

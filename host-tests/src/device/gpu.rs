@@ -73,6 +73,10 @@ impl Gpu {
         kernel.bytes().map(u32::from).sum::<u32>() % parts(self.build)
     }
 
+    fn module_of(&self, call: &Call) -> Result<Arc<Module>> {
+        self.module(call.module, self.part_of(call.name))
+    }
+
     /// Loads one of a module's [`parts`] at its first use.
     pub fn module(&self, name: &str, part: u32) -> Result<Arc<Module>> {
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
@@ -115,7 +119,7 @@ impl Device for Gpu {
     }
 
     fn load(&self, call: &Call) -> Result<()> {
-        self.module(call.module, self.part_of(call.name)).map(drop)
+        self.module_of(call).map(drop)
     }
 
     fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
@@ -124,7 +128,7 @@ impl Device for Gpu {
 
     fn launch(&self, call: &Call) -> Result<Ending> {
         ensure!(self.is_usable(), "an earlier kernel killed the context");
-        let module = self.module(call.module, self.part_of(call.name))?;
+        let module = self.module_of(call)?;
         let function = module
             .get_function(call.name)
             .context("finding the kernel")?;

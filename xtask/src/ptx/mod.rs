@@ -3,7 +3,6 @@
 mod assemble;
 mod compile;
 mod hazards;
-
 mod narrow_stores;
 mod units;
 

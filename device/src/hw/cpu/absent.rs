@@ -22,7 +22,6 @@ unavailable! {
     has_redux() -> bool;
     enter(&'static str) -> Collective;
     barrier();
-
     sync_warp(u32);
     shuffle(u32, u32, u32) -> u32;
     ballot(u32, bool) -> u32;
