@@ -1,8 +1,8 @@
 //! Race detection for one block's shared memory.
 //!
 //! A barrier orders everything before it, so only the accesses since the last one are logged.
-//! Each byte points into the log at its last write and at a chain of the reads since. Between
-//! barriers only `sync_warp` orders threads, which a vector clock for each lane follows.
+//! Each byte points into the log at its last write and at chains of the reads and atomics since.
+//! Between barriers only `sync_warp` orders threads, which a vector clock for each lane follows.
 
 use super::caller::Caller;
 use super::{WARP_SIZE, lanes};
@@ -14,6 +14,7 @@ type AccessId = u32;
 pub struct ByteHistory {
     last_write: AccessId,
     last_read: AccessId,
+    last_merge: AccessId,
 }
 
 impl ByteHistory {
@@ -26,6 +27,8 @@ impl ByteHistory {
 pub enum Direction {
     Read,
     Write,
+    /// An atomic update, which does not race with others.
+    Merge,
 }
 
 impl Direction {
@@ -33,13 +36,15 @@ impl Direction {
         match self {
             Self::Read => "reads",
             Self::Write => "writes",
+            Self::Merge => "merges into",
         }
     }
 }
 
 struct Access {
     caller: Caller,
-    previous_read: AccessId,
+    /// The one before it in its chain.
+    previous: AccessId,
 }
 
 /// An earlier access that nothing orders before the present one.
@@ -129,13 +134,17 @@ impl Shadow {
         {
             return Some((write.caller, Direction::Write));
         }
-        if direction == Direction::Write {
-            let mut id = history.last_read;
-            while let Some(read) = self.logged(id) {
-                if !self.is_ordered(id, &read.caller, caller) {
-                    return Some((read.caller, Direction::Read));
+        for (chain, mut id) in [
+            (Direction::Read, history.last_read),
+            (Direction::Merge, history.last_merge),
+        ] {
+            while chain != direction
+                && let Some(access) = self.logged(id)
+            {
+                if !self.is_ordered(id, &access.caller, caller) {
+                    return Some((access.caller, chain));
                 }
-                id = read.previous_read;
+                id = access.previous;
             }
         }
         None
@@ -148,20 +157,34 @@ impl Shadow {
         before: ByteHistory,
     ) -> ByteHistory {
         let id = self.next_id();
+        let (previous, after) = match direction {
+            Direction::Read => (
+                before.last_read,
+                ByteHistory {
+                    last_read: id,
+                    ..before
+                },
+            ),
+            Direction::Merge => (
+                before.last_merge,
+                ByteHistory {
+                    last_merge: id,
+                    ..before
+                },
+            ),
+            Direction::Write => (
+                0,
+                ByteHistory {
+                    last_write: id,
+                    ..ByteHistory::default()
+                },
+            ),
+        };
         self.log.push(Access {
             caller: *caller,
-            previous_read: before.last_read,
+            previous,
         });
-        match direction {
-            Direction::Read => ByteHistory {
-                last_read: id,
-                ..before
-            },
-            Direction::Write => ByteHistory {
-                last_write: id,
-                last_read: 0,
-            },
-        }
+        after
     }
 
     fn is_ordered(&self, id: AccessId, earlier: &Caller, later: &Caller) -> bool {

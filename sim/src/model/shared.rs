@@ -147,6 +147,7 @@ impl SharedMemory {
         &mut self,
         caller: &Caller,
         direction: Direction,
+        needs_written: bool,
         address: usize,
         len: usize,
     ) -> Checked {
@@ -168,7 +169,7 @@ impl SharedMemory {
         }
         if direction == Direction::Write {
             array.has_tracked_write = true;
-        } else if array.is_unwritten(bytes.clone()) {
+        } else if needs_written && array.is_unwritten(bytes.clone()) {
             let summary = format_args!("nothing has written bytes {bytes:?} of `{name}`");
             return Err(Fault::new(ErrorKind::UnwrittenRead, summary).by(caller, verb));
         }

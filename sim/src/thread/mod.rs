@@ -15,5 +15,5 @@ pub use barrier::{barrier, barrier_count};
 pub use collective::{Collective, enter};
 pub use context::{block_dim, block_idx, grid_dim, isa, thread_idx, trap};
 pub use global::{atomic_inc, fence, read_global, write_global};
-pub use shared::{dynamic_shared, read, shared, static_shared_bytes, write};
+pub use shared::{dynamic_shared, merge, read, read_leftover, shared, static_shared_bytes, write};
 pub use warp::{Redux, ballot, redux, shuffle, sync_warp};

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use super::Redux;
 use crate::model::shadow::Direction;
 use crate::runtime::current;
 
@@ -53,7 +54,26 @@ pub fn static_shared_bytes() -> usize {
 /// reading `out.len()` bytes.
 #[track_caller]
 pub unsafe fn read(ptr: *const u8, out: &mut [u8]) {
-    if check(Direction::Read, ptr.addr(), out.len()) {
+    // SAFETY: passed on to the caller.
+    unsafe { copy_out(ptr, out, true) }
+}
+
+/// As [`read`], of bytes that nothing need have written. Those hold the poison.
+///
+/// # Safety
+///
+/// As for [`read`].
+#[track_caller]
+pub unsafe fn read_leftover(ptr: *const u8, out: &mut [u8]) {
+    // SAFETY: passed on to the caller.
+    unsafe { copy_out(ptr, out, false) }
+}
+
+/// # Safety
+/// As for [`read`].
+#[track_caller]
+unsafe fn copy_out(ptr: *const u8, out: &mut [u8], needs_written: bool) {
+    if check(Direction::Read, needs_written, ptr.addr(), out.len()) {
         // SAFETY: `check` has bounded a shared address, and the caller vouches for any other.
         unsafe { ptr::copy(ptr, out.as_mut_ptr(), out.len()) }
     }
@@ -72,15 +92,30 @@ pub unsafe fn read(ptr: *const u8, out: &mut [u8]) {
 /// writing `bytes.len()` bytes.
 #[track_caller]
 pub unsafe fn write(ptr: *mut u8, bytes: &[u8]) {
-    if check(Direction::Write, ptr.addr(), bytes.len()) {
+    if check(Direction::Write, false, ptr.addr(), bytes.len()) {
         // SAFETY: `check` has bounded a shared address, and the caller vouches for any other.
         unsafe { ptr::copy(bytes.as_ptr(), ptr, bytes.len()) }
     }
 }
 
+/// Atomically combines `value` into the word at `ptr` (PTX `red.shared`).
+///
+/// It has the checks of [`write()`], except that two merges do not race.
+///
+/// # Safety
+///
+/// As for [`write()`], of four aligned bytes.
+#[track_caller]
+pub unsafe fn merge(ptr: *mut u32, value: u32, op: Redux) {
+    if check(Direction::Merge, false, ptr.addr(), size_of::<u32>()) {
+        // SAFETY: `check` has bounded a shared address, and the caller vouches for any other.
+        unsafe { *ptr = op.combine(*ptr, value) }
+    }
+}
+
 /// Returns whether the access may go ahead.
 #[track_caller]
-fn check(direction: Direction, address: usize, len: usize) -> bool {
+fn check(direction: Direction, needs_written: bool, address: usize, len: usize) -> bool {
     if current::with(|machine| machine.accesses_this_step >= MAX_ACCESSES_PER_STEP) {
         current::yield_now();
     }
@@ -89,7 +124,7 @@ fn check(direction: Direction, address: usize, len: usize) -> bool {
         machine
             .block()
             .shared
-            .access(caller, direction, address, len)
+            .access(caller, direction, needs_written, address, len)
     })
     .is_some()
 }

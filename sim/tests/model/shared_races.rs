@@ -158,3 +158,30 @@ fn spinning_on_a_flag_is_a_race_and_not_a_hang() {
         },
     );
 }
+
+#[test]
+fn merges_meet_without_racing() {
+    assert_passes(70, |rank| {
+        if rank == 0 {
+            store(0, 1000);
+        }
+        barrier();
+        merge(0, rank);
+        barrier();
+        assert_eq!(load(0), 1000 + 69 * 70 / 2);
+    });
+}
+
+#[test]
+fn a_merge_races_with_a_read_or_a_write() {
+    let (merged, other) = (Line::default(), Line::default());
+    let sites = [(3, Some(&merged)), (35, Some(&other))];
+    for writes in [false, true] {
+        assert_reports(SharedRace, 64, &sites, |rank| match rank {
+            3 => merge(0, merged.mark(1)),
+            35 if writes => store(0, other.mark(1)),
+            35 => _ = load_leftover(other.mark(0)),
+            _ => {}
+        });
+    }
+}

@@ -47,6 +47,20 @@ pub fn load(index: u32) -> u32 {
     u32::from_ne_bytes(bytes)
 }
 
+#[track_caller]
+pub fn load_leftover(index: u32) -> u32 {
+    let mut bytes = [0; 4];
+    // SAFETY: the simulator checks addresses in and near a shared array.
+    unsafe { thread::read_leftover(word(index), &mut bytes) };
+    u32::from_ne_bytes(bytes)
+}
+
+#[track_caller]
+pub fn merge(index: u32, term: u32) {
+    // SAFETY: the simulator checks addresses in and near a shared array.
+    unsafe { thread::merge(word(index).cast(), term, thread::Redux::Add) }
+}
+
 /// Asserts that one block fails as `kind` under every seed, naming just these threads and lines.
 #[track_caller]
 pub fn assert_reports(
