@@ -32,9 +32,11 @@ pub fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize, const THREADS
         }
     });
     let row = LaneSet::split(columns, threads);
-    if threads.is_multiple_of(columns) {
+    if threads.is_multiple_of(columns) && threads >= WARP_SIZE {
         // SAFETY: the inputs have room for 1024 cheap states.
         unsafe { cell(rank).store(scatter(row, op, states), true) };
+    } else if THREADS == 0 && threads < WARP_SIZE {
+        return LaneSet::only_warp(threads).fold_compactly::<[T; N], _>(&Each(*op), states);
     } else {
         // A short last row has too few lanes to share out the elements.
         let Many(totals) = row.tree::<[T; N], _>(&Each(*op), states);
@@ -58,11 +60,20 @@ pub fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize, const THREADS
         let fold_batch = inlined!(|first: u32| {
             let read = inlined!(|step: usize| {
                 let skipped = step as u32 * WARP_SIZE;
-                // SAFETY: the cell is loaded only if it has been filled.
-                unsafe {
-                    Run::at::<O::State>(cell(first + rank).first, skipped)
-                        .load_or(op.identity(), rank % WARP_SIZE + first + skipped < cells)
+                if THREADS != 0 && first + skipped >= cells {
+                    return op.identity();
                 }
+                // SAFETY: the inputs have room for a whole number of batches.
+                let state = unsafe {
+                    Run::at::<O::State>(cell(first + rank).first, skipped)
+                        .load_leftovers::<O::State>(1)
+                };
+
+                crate::value::select(
+                    rank % WARP_SIZE + first + skipped < cells,
+                    state.get(0),
+                    op.identity(),
+                )
             });
             pairwise!(
                 BATCH,

@@ -1,40 +1,51 @@
-//! Where each thread's state goes in the input zone, and which lane reads it back.
-//!
-//! Even a branch that no warp takes costs about 20 cycles, so blocks of all sizes share one layout
-//! and one straight line of code: a smaller block just has fewer readers.
+//! Where each thread's value goes in the input zone, and which lane reads it back.
 
-use super::most_threads;
 use super::scratch::{self, BANK_ROW_BYTES, CHUNK_BYTES, PLANE_BYTES, Run, Slots, slot_bytes};
 use crate::hw::{self, ALL_LANES, Address, WARP_SIZE};
+use crate::op::Operator;
 use crate::thread;
-use crate::unroll::{larger, smaller};
-use crate::value::Value;
+use crate::unroll::{inlined, larger, smaller};
+use crate::value::{MAX_VALUE_BYTES, Value, array_of};
 use crate::warp::LaneSet;
 use core::marker::PhantomData;
 
 const LANES: usize = WARP_SIZE as usize;
 
-/// A block's states as an array of slots, in thread order. The lanes of up to `WARPS` warps each
-/// read one batch of them.
+/// The values of a block of `THREADS`, or of any that is no larger, as an array of slots in thread
+/// order. The lanes of up to `WARPS` warps each read one batch of them, so a smaller block just has
+/// fewer readers.
 ///
 /// Where the slots would be too many, or with `BY_WARP` always, neighbouring lanes combine first
 /// and share a slot.
 #[derive(Clone, Copy)]
 pub struct Layout<S, const THREADS: u32, const WARPS: usize, const BY_WARP: bool = false> {
-    threads: u32,
-    state: PhantomData<S>,
+    pub threads: u32,
+    slot: PhantomData<S>,
 }
 
 impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
     Layout<S, THREADS, WARPS, BY_WARP>
 {
+    const CAPACITY: usize = larger(
+        super::most_threads(THREADS).next_power_of_two() as usize,
+        LANES,
+    );
     const SLOT_BYTES: usize = slot_bytes::<S>();
-    const LONGEST_BATCH: usize = scratch::longest_batch::<S>();
+    /// The totals of several warps would cost every thread too much for a wide value.
+    const MOST_WARPS: usize = if S::WORDS <= 2 { WARPS } else { 1 };
+    /// The readers' batches fill a plane. Loading a slot costs a quarter of shuffling it, so the widest
+    /// but one take both planes.
+    const LONGEST_BATCH: usize = larger(
+        PLANE_BYTES / LANES / Self::MOST_WARPS / Self::SLOT_BYTES,
+        smaller(MAX_VALUE_BYTES / Self::SLOT_BYTES, 2),
+    );
     const MOST_SLOTS: usize = if BY_WARP {
         LANES
     } else {
-        let capacity = larger(most_threads(THREADS).next_power_of_two() as usize, LANES);
-        smaller(capacity, Self::LONGEST_BATCH * LANES * WARPS)
+        smaller(
+            Self::CAPACITY,
+            Self::LONGEST_BATCH * LANES * Self::MOST_WARPS,
+        )
     };
 
     /// The slots in a batch: as few as keep a warp busy, but at least one chunk.
@@ -44,15 +55,13 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
     );
     pub const MOST_READERS: u32 = (Self::MOST_SLOTS / Self::BATCH) as u32;
     /// Whether any block is large enough for its threads to share slots.
-    pub const SHARES: bool = Self::MOST_SLOTS < most_threads(THREADS) as usize;
-    /// Whether every lane of a reading warp is known to have a full batch.
-    pub const IS_FULL: bool = THREADS.is_power_of_two() && Self::MOST_READERS >= WARP_SIZE;
+    pub const SHARES: bool = Self::MOST_SLOTS < Self::CAPACITY;
 
     #[inline(always)]
     pub fn new(threads: u32) -> Self {
         Self {
             threads,
-            state: PhantomData,
+            slot: PhantomData,
         }
     }
 
@@ -60,7 +69,7 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
     fn sharing_shift(self) -> u32 {
         if const { BY_WARP } {
             WARP_SIZE.ilog2()
-        } else if const { Self::MOST_SLOTS * 2 >= most_threads(THREADS) as usize } {
+        } else if const { Self::MOST_SLOTS * 2 >= Self::CAPACITY } {
             u32::from(Self::SHARES && self.threads > Self::MOST_SLOTS as u32)
         } else {
             u32::BITS - ((self.threads - 1) / Self::MOST_SLOTS as u32).leading_zeros()
@@ -73,14 +82,25 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         LaneSet::split(1 << self.sharing_shift(), self.threads)
     }
 
+    /// The number of this thread's slot.
+    #[inline(always)]
+    pub fn own_index(self) -> u32 {
+        thread::rank() >> self.sharing_shift()
+    }
+
     #[inline(always)]
     pub fn own_slot(self) -> Run {
-        Self::slot(thread::rank() >> self.sharing_shift())
+        Self::slot(self.own_index())
+    }
+
+    #[inline(always)]
+    fn slot(slot: u32) -> Run {
+        Self::batch(slot / Self::BATCH as u32).skip::<S>(slot % Self::BATCH as u32)
     }
 
     /// The number of slots that the block's threads fill.
     #[inline(always)]
-    fn filled(self) -> u32 {
+    pub fn filled(self) -> u32 {
         ((self.threads - 1) >> self.sharing_shift()) + 1
     }
 
@@ -90,41 +110,47 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         self.filled().div_ceil(Self::BATCH as u32)
     }
 
-    /// The number of filled slots from the start of this thread's batch on, or less than one.
-    #[inline(always)]
-    pub fn left_to_read(self) -> i32 {
-        if Self::IS_FULL {
-            return i32::MAX;
-        }
-        self.filled() as i32 - (thread::rank() * Self::BATCH as u32) as i32
-    }
-
     /// The number of slots that the last batch lacks.
     #[inline(always)]
     pub fn missing(self) -> u32 {
         self.filled().wrapping_neg() % Self::BATCH as u32
     }
 
-    /// Run by the reading warps: gives this thread's batch, with `filler` where it is not filled.
-    /// The readers write those fillers themselves, which spares every other warp a store.
+    /// Stores this thread's state, or helps to make the one in its slot. Gives what it would store.
     #[inline(always)]
-    pub fn read_batch(self, filler: S) -> Slots {
+    pub fn deposit<T, O: Operator<T, State = S>>(self, op: &O, mut state: S) -> S {
+        let sharers = self.sharers();
+        if const { BY_WARP } {
+            state = sharers.fold_to_first(op, state);
+        } else if const { Self::SHARES } {
+            state = sharers.tree(op, state);
+        }
+        // SAFETY: there is a slot for each group of sharers.
+        unsafe { self.own_slot().store(state, sharers.position == 0) };
+        state
+    }
+
+    /// Run by one or two whole reading warps: gives this thread's batch, with `filler` where it is not
+    /// filled. The readers write those fillers themselves, which spares every other warp a store.
+    #[inline(always)]
+    pub fn read_padded_batch(self, filler: S) -> Slots {
         let rank = thread::rank();
-        if if THREADS == 0 {
-            Self::BATCH > 1
-        } else {
-            self.missing() > 0
-        } {
+        if THREADS == 0 || self.missing() > 0 {
             let last_warp = (self.readers() - 1) & WARP_SIZE & (Self::MOST_READERS - 1);
             let writes = rank.wrapping_sub(last_warp) < self.missing();
             // SAFETY: a batch that has begun ends within the layout.
             unsafe { Self::slot(self.filled() + thread::lane()).store(filler, writes) };
             hw::sync_warp(ALL_LANES);
         }
+        let all_read = THREADS.is_power_of_two() && Self::MOST_READERS >= WARP_SIZE;
         let mut slots = Slots::repeat(filler);
         // SAFETY: as above.
         unsafe {
-            Self::batch(rank).load_into::<S>(&mut slots, Self::BATCH, self.left_to_read() > 0)
+            Self::batch(rank).load_into::<S>(
+                &mut slots,
+                Self::BATCH,
+                all_read || self.filled_from(rank) > 0,
+            )
         };
         slots
     }
@@ -137,6 +163,27 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         unsafe { Self::batch(reader).load_some::<S>(Self::BATCH, true) }
     }
 
+    /// The state of all the values in a batch.
+    #[inline(always)]
+    pub fn lift_batch<O: Operator<S>>(op: &O, slots: &Slots) -> O::State {
+        macro_rules! by_length {
+            ($($length:literal)*) => {
+                $(if const { Self::BATCH == $length } {
+                    op.lift_all::<$length>(array_of(inlined!(|slot| slots.get(slot))))
+                } else)* {
+                    unreachable!()
+                }
+            };
+        }
+        by_length!(1 2 4 8 16)
+    }
+
+    /// The number of filled slots from the start of a batch on, or less than one.
+    #[inline(always)]
+    pub fn filled_from(self, reader: u32) -> i32 {
+        self.filled() as i32 - (reader * Self::BATCH as u32) as i32
+    }
+
     /// The readers' first chunks make one row, their second chunks the next, and so on. So they
     /// load without bank conflicts, and from one register.
     #[inline(always)]
@@ -144,7 +191,7 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         let batch_bytes = Self::BATCH * Self::SLOT_BYTES;
         let per_plane = Self::MOST_READERS.min((PLANE_BYTES / batch_bytes) as u32);
         // A gap after each row keeps the writers of a batch in different banks too.
-        let gap = if Self::BATCH > 1 {
+        let gap = if Self::BATCH > 1 && batch_bytes <= BANK_ROW_BYTES {
             BANK_ROW_BYTES * CHUNK_BYTES / batch_bytes
         } else {
             0
@@ -158,11 +205,6 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
             first: plane.plus(column as usize * CHUNK_BYTES),
             chunk_stride: per_plane as usize * CHUNK_BYTES + gap,
         }
-    }
-
-    #[inline(always)]
-    fn slot(slot: u32) -> Run {
-        Self::batch(slot / Self::BATCH as u32).skip::<S>(slot % Self::BATCH as u32)
     }
 }
 

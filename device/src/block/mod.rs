@@ -2,13 +2,15 @@
 
 mod array;
 mod columns;
+mod contest;
+mod halves;
 mod layout;
 mod partials;
 mod rake;
 mod relay;
 mod scan;
 mod scratch;
-
+mod tally;
 mod warps;
 
 pub use array::block_reduce_array;
@@ -106,8 +108,8 @@ impl<const THREADS: u32> Block<THREADS> {
         }
     }
 
-    /// A handle with scratch memory of its own, for loops. Reductions that start with `redux.sync`
-    /// then take one barrier, not two. Every thread of the block must call it.
+    /// A handle with scratch memory of its own, for loops. Most reductions that start with
+    /// `redux.sync` then take one barrier, not two. Every thread of the block must call it.
     ///
     /// # Safety
     /// `scratch` must be the same in every thread, point into shared memory and be aligned to 16
@@ -176,16 +178,6 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
         LaneSet::split(WARP_SIZE, self.size())
     }
 
-    /// The sum of `view(count, warp)`, for a `count` that is the same throughout each warp.
-    #[inline(always)]
-    fn sum_over_warps(&self, count: u32, view: impl Fn(u32, u32) -> u32) -> u32 {
-        let capacity = most_threads(THREADS).next_power_of_two();
-        by_warp_count!(
-            view(count, 0),
-            partials::combine::<u32, _>(&Sum, self.size(), capacity, &self.scratch, count, view)
-        )
-    }
-
     #[inline(always)]
     fn warps(&self) -> Warps<'_, S, THREADS> {
         Warps {
@@ -218,20 +210,17 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
-        if const { most_threads(THREADS) > WARP_SIZE } && self.size() > WARP_SIZE {
+        by_warp_count!(
+            self.warp().scan::<T, O, INCLUSIVE>(op, state),
             scan::scan::<T, O, THREADS, INCLUSIVE>(op, self.size(), state)
-        } else if const { THREADS <= WARP_SIZE } {
-            self.warp().scan::<T, O, INCLUSIVE>(op, state)
-        } else {
-            unreachable!()
-        }
+        )
     }
 
     #[inline(always)]
     fn count_across(&self, predicate: bool) -> u32 {
-        self.sum_over_warps(
+        by_warp_count!(
             count_votes(ALL_LANES, predicate).total,
-            inlined!(|count, _| count),
+            tally::count(predicate)
         )
     }
 
@@ -241,7 +230,18 @@ impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
         let own_warp = thread::rank() / WARP_SIZE;
         // One sum gives both counts: of all warps in its low half, and of earlier ones in its high.
         let view = inlined!(|count: u32, warp| count * if warp < own_warp { 0x1_0001 } else { 1 });
-        let both = self.sum_over_warps(within.total, view);
+        let capacity = most_threads(THREADS).next_power_of_two();
+        let both = by_warp_count!(
+            within.total,
+            partials::combine::<u32, _>(
+                &Sum,
+                self.size(),
+                capacity,
+                &self.scratch,
+                within.total,
+                view
+            )
+        );
         Scan {
             prefix: within.prefix + (both >> 16),
             total: both & 0xffff,

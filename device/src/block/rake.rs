@@ -1,167 +1,232 @@
-//! The block reduction with the most throughput: every thread stores its state, one or two warps
-//! fold the lot with 16-byte loads, and every thread reads what they publish.
+//! The block reduction for any operator: every thread stores its value, a few warps fold the lot
+//! with 16-byte loads, and every thread combines what they publish.
 //!
-//! States are always paired as a balanced tree in thread order.
+//! Values are always paired as a balanced tree in thread order, and nothing needs an identity.
 
 use super::layout::{Layout, warp_is_among_first};
-use super::scratch::result;
+use super::scratch::{Slots, result};
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, is_cheap, neutral_for};
+use crate::op::{Operator, States};
 use crate::thread;
-use crate::unroll::{inlined, pairwise};
-use crate::value::{Value, zeroed};
+use crate::unroll::{inlined, pairwise, smaller};
+use crate::value::{Value, map_words, select};
 use crate::warp::LaneSet;
 
-/// For any operator, in a block of more than 32 threads. With `BY_WARP`, each warp first reduces to
-/// one slot, which takes the fewest registers.
+/// Evaluates `$body` with the most reading warps for slots `$S` as a constant. Four keep a batch to
+/// eight slots, which suits the commonest blocks, and leaves fewer sizes with a batch unfinished.
+macro_rules! with_warps {
+    ($S:ty, $threads:ident, |$warps:ident| $body:expr) => {
+        if const { <$S>::WORDS == 1 && ($threads == 0 || !$threads.is_multiple_of(16)) } {
+            const $warps: usize = 4;
+            $body
+        } else {
+            const $warps: usize = 2;
+            $body
+        }
+    };
+}
+
+/// For any block. With `BY_WARP`, each warp first reduces to one slot, which takes the fewest
+/// registers.
 #[inline(always)]
 pub fn fold<T, O: Operator<T>, const THREADS: u32, const BY_WARP: bool>(
     op: &O,
     threads: u32,
     state: O::State,
 ) -> O::State {
-    let layout = Layout::<O::State, THREADS, 1, BY_WARP>::new(threads);
-    deposit(op, layout, state);
-    let reads = warp_is_among_first(WARP_SIZE);
-    hw::barrier();
-    if reads {
-        let mut readers =
-            LaneSet::full(Layout::<O::State, THREADS, 1, BY_WARP>::MOST_READERS).eager();
-        if !(O::HAS_IDENTITY || O::TUNING.repeatable)
-            && (THREADS == 0 || layout.readers() < readers.width)
-        {
-            readers = readers.first(layout.readers());
+    with_warps!(O::State, THREADS, |WARPS| {
+        let layout = Layout::<O::State, THREADS, WARPS, BY_WARP>::new(threads);
+        layout.deposit(op, state);
+        Rake {
+            op: States::of(op),
+            layout,
         }
-        let total = readers.fold_to_first(op, fold_batch(op, layout));
-        // SAFETY: there is room for a result.
-        unsafe { result::<O::State>(0).store(total, thread::rank() == 0) };
-    }
-    hw::barrier();
-    // SAFETY: as above.
-    unsafe { result::<O::State>(0).load() }
+        .gather()
+    })
 }
 
-/// Whether [`fold_in_halves`] suits an operator.
-pub const fn folds_in_halves<T, O: Operator<T>>() -> bool {
-    let light = is_cheap::<T, O>() || (O::COMMUTATIVE && O::State::WORDS == 1);
-    (light && O::HAS_IDENTITY) || (O::TUNING.repeatable && O::State::WORDS <= 2)
-}
-
-/// The readers publish two halves that every thread then combines. That saves them a shuffle, or
-/// lets two warps read.
-///
-/// This also takes a block of one warp, so that its callers need no branch. The branch here is
-/// taken while the last load is in flight.
+/// As [`fold`] of the lifted values, which have one word.
 #[inline(always)]
-pub fn fold_in_halves<T, O: Operator<T>, const THREADS: u32>(
+pub fn fold_values<T: Value, O: Operator<T>, const THREADS: u32>(
     op: &O,
     threads: u32,
-    state: O::State,
+    value: T,
 ) -> O::State {
-    let (layout, several_warps) = (
-        Layout::<O::State, THREADS, 2>::new(threads),
-        threads > WARP_SIZE,
-    );
-    let most_readers = Layout::<O::State, THREADS, 2>::MOST_READERS;
-    let uses_redux =
-        THREADS != 0 && O::TUNING.redux && hw::has_redux() && most_readers >= WARP_SIZE;
-    let halves = !uses_redux || most_readers > WARP_SIZE;
-    let state = deposit(op, layout, state);
-    let reads = warp_is_among_first(if several_warps { layout.readers() } else { 0 });
-    hw::barrier();
-    if reads {
-        let own = fold_batch(op, layout);
-        let (width, half) = if uses_redux {
-            (WARP_SIZE, op.redux(ALL_LANES, own))
-        } else if const { THREADS == 0 } {
-            LaneSet::fold_at_least(op, layout.readers().div_ceil(2), own)
-        } else {
-            (
-                most_readers / 2,
-                LaneSet::full(most_readers / 2)
-                    .eager()
-                    .butterfly(op, own, 1),
-            )
-        };
-        let is_second = halves & (thread::rank() == width);
-        // SAFETY: there is room for two narrow results.
+    with_warps!(T, THREADS, |WARPS| {
+        let layout = Layout::<T, THREADS, WARPS>::new(threads);
+        // SAFETY: values of one word have a slot each.
+        unsafe { layout.own_slot().store(value, true) };
+        Rake { op: *op, layout }.gather()
+    })
+}
+
+/// The steps after the threads have filled the slots.
+#[derive(Clone, Copy)]
+struct Rake<S, O, const THREADS: u32, const WARPS: usize, const BY_WARP: bool> {
+    op: O,
+    layout: Layout<S, THREADS, WARPS, BY_WARP>,
+}
+
+impl<S: Value, O: Operator<S>, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
+    Rake<S, O, THREADS, WARPS, BY_WARP>
+{
+    const BATCH: usize = Layout::<S, THREADS, WARPS, BY_WARP>::BATCH;
+    const MOST_READERS: u32 = Layout::<S, THREADS, WARPS, BY_WARP>::MOST_READERS;
+    const IS_LIGHT: bool = O::State::WORDS == 1 && !BY_WARP;
+
+    /// The readers whose one or two results every thread loads at once.
+    const FIRST_READERS: u32 = if Self::MOST_READERS > WARP_SIZE && (THREADS == 0 || WARPS > 2) {
+        WARP_SIZE
+    } else {
+        Self::MOST_READERS
+    };
+    /// The readers that publish one result. Leaving the last step to every thread saves a shuffle.
+    const CREW: u32 = if Self::IS_LIGHT {
+        Self::FIRST_READERS / 2
+    } else {
+        smaller(Self::FIRST_READERS as usize, WARP_SIZE as usize) as u32
+    };
+    const RESULTS: usize = (Self::FIRST_READERS / Self::CREW) as usize;
+    const MOST_WARPS: usize = (Self::MOST_READERS / Self::FIRST_READERS) as usize;
+
+    #[inline(always)]
+    fn gather(self) -> O::State {
+        let readers = self.layout.readers();
+        let reads = warp_is_among_first(readers);
+        hw::barrier();
+        if reads {
+            self.publish(self.fold_batch());
+        }
+        hw::barrier();
+        let mut results = self.load_results(0);
+        let is_large = const { Self::MOST_WARPS > 1 } && readers > Self::FIRST_READERS;
+        // The branch is taken while that load is in flight, so long as it has no other arm.
+        if is_large {
+            let readers = hw::afresh(readers);
+            let total = pairwise!(
+                Self::MOST_WARPS,
+                |warp| {
+                    let readers = readers.saturating_sub(warp as u32 * WARP_SIZE);
+                    if warp == 0 {
+                        self.join_results(&results, true)
+                    } else {
+                        self.join_results(&self.load_results(warp), readers > Self::CREW)
+                    }
+                },
+                inlined!(|left, right, warp, _| self.join_if(
+                    left,
+                    right,
+                    warp == 1 || warp as u32 * WARP_SIZE < readers
+                ))
+            );
+            results.set(0, total);
+        }
+        self.join_results(&results, !is_large && readers > Self::CREW)
+    }
+
+    #[inline(always)]
+    fn load_results(self, warp: usize) -> Slots {
+        // SAFETY: there is room for the results of any layout.
         unsafe {
-            result::<O::State>(is_second.into()).store(half, (thread::rank() == 0) | is_second)
-        };
+            result::<O::State>((warp * Self::RESULTS) as u32)
+                .load_leftovers::<O::State>(Self::RESULTS)
+        }
     }
-    hw::barrier();
-    // SAFETY: as above.
-    let results = unsafe {
-        result::<O::State>(0).load_some::<O::State>(1 + usize::from(halves), several_warps)
-    };
-    let (mut first, mut second) = (results.get(0), results.get(1));
-    if const { THREADS == 0 } && !several_warps {
-        first = LaneSet::only_warp(threads).fold_compactly(op, state);
-        second = neutral_for(op, first);
-    }
-    if halves {
-        op.combine(first, second)
-    } else {
-        first
-    }
-}
 
-/// Gives what this thread stores, if it does.
-#[inline(always)]
-fn deposit<T, O: Operator<T>, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>(
-    op: &O,
-    layout: Layout<O::State, THREADS, WARPS, BY_WARP>,
-    mut state: O::State,
-) -> O::State {
-    let sharers = layout.sharers();
-    if const { BY_WARP } {
-        state = sharers.fold_to_first(op, state);
-    } else if const { Layout::<O::State, THREADS, WARPS>::SHARES } {
-        state = sharers.tree(op, state);
-    }
-    // SAFETY: the layout has a slot for each group of sharers.
-    unsafe { layout.own_slot().store(state, sharers.position == 0) };
-    state
-}
-
-/// Gives the identity, if there is one, in a lane that has no batch.
-#[inline(always)]
-fn fold_batch<T, O: Operator<T>, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>(
-    op: &O,
-    layout: Layout<O::State, THREADS, WARPS, BY_WARP>,
-) -> O::State {
-    // Without an identity the filler is never combined, but the wide loads do read it.
-    let slots = if const { O::TUNING.repeatable } {
-        layout.read_any_batch()
-    } else {
-        layout.read_batch(if O::HAS_IDENTITY {
-            op.identity()
+    #[inline(always)]
+    fn join_results(self, results: &Slots, has_second: bool) -> O::State {
+        if const { Self::RESULTS > 1 } && has_second {
+            self.op.combine(results.get(0), results.get(1))
         } else {
-            zeroed()
-        })
-    };
-    let fold_first = inlined!(|filled: i32| {
-        let join = inlined!(|left, right, slot, _| if (slot as i32) < filled {
-            op.combine(left, right)
+            results.get(0)
+        }
+    }
+
+    #[inline(always)]
+    fn join_if(self, left: O::State, right: O::State, exists: bool) -> O::State {
+        if exists {
+            self.op.combine(left, right)
         } else {
             left
-        });
-        pairwise!(
-            Layout::<O::State, THREADS, WARPS, BY_WARP>::BATCH,
-            |slot| slots.get(slot),
-            join
-        )
-    });
-    if const { O::HAS_IDENTITY || O::TUNING.repeatable } {
-        fold_first(i32::MAX)
-    } else if layout.missing() == 0 {
-        // One test for the batch is quicker than one for each slot.
-        fold_first(if layout.left_to_read() > 0 {
-            i32::MAX
+        }
+    }
+
+    /// The state of this thread's batch. A thread that has none repeats the last.
+    #[inline(always)]
+    fn fold_batch(self) -> O::State {
+        let (op, reader) = (self.op, thread::rank().min(self.layout.readers() - 1));
+        let batch = Layout::<S, THREADS, WARPS, BY_WARP>::batch(reader);
+        // SAFETY: a reader's batch is within the layout.
+        let load = inlined!(|| unsafe { batch.load_leftovers::<S>(Self::BATCH) });
+        // Narrow slots are loaded first, to hide the branch. Wide ones would take too many registers.
+        let early = (S::WORDS <= 2).then(load);
+        if self.layout.missing() == 0 {
+            let slots = match early {
+                Some(slots) => slots,
+                None => load(),
+            };
+            return Layout::<S, THREADS, WARPS, BY_WARP>::lift_batch(&op, &slots);
+        }
+        let filled = hw::afresh(self.layout.filled_from(reader) as u32) as usize;
+        match early {
+            Some(slots) => pairwise!(
+                Self::BATCH,
+                // Left to see the same steps in both arms, LLVM would put them before the branch.
+                |slot| op.lift(map_words(slots.get(slot), hw::afresh)),
+                inlined!(|left, right, slot, _| self.join_if(left, right, slot < filled))
+            ),
+            None => {
+                // SAFETY: only filled slots are loaded.
+                let lift = inlined!(|slot| op.lift(unsafe { batch.skip::<S>(slot).load() }));
+                let (mut state, mut slot) = (lift(0), 1);
+                while slot < filled.min(Self::BATCH) as u32 {
+                    state = op.combine(hw::kept(&state), lift(slot));
+                    slot = hw::opaque(slot + 1);
+                }
+                state
+            }
+        }
+    }
+
+    /// Stores the total of each crew.
+    #[inline(always)]
+    fn publish(self, own: O::State) {
+        let (op, rank, readers) = (&self.op, thread::rank(), self.layout.readers());
+        let total = if const { O::TUNING.redux && Self::CREW == WARP_SIZE } && hw::has_redux() {
+            op.redux(ALL_LANES, select(rank < readers, own, op.identity()))
         } else {
-            0
-        })
-    } else {
-        fold_first(layout.left_to_read())
+            self.fold_crew(own)
+        };
+        // SAFETY: there is room for the results of any layout.
+        unsafe {
+            result::<O::State>(rank / Self::CREW).store(total, rank.is_multiple_of(Self::CREW))
+        };
+    }
+
+    /// Gives a result that is right in each crew's first lane.
+    #[inline(always)]
+    fn fold_crew(self, own: O::State) -> O::State {
+        let (op, threads, readers) = (&self.op, self.layout.threads, self.layout.readers());
+        let crew = LaneSet::full(Self::CREW).eager_if(O::State::WORDS == 1);
+        let fold_full = inlined!(
+            |crew: LaneSet, own| if const { O::COMMUTATIVE && !O::TUNING.symmetric } {
+                crew.butterfly(op, own, 1)
+            } else {
+                crew.fold_to_first(op, own)
+            }
+        );
+        if THREADS != 0 && readers == Self::MOST_READERS {
+            fold_full(crew, own)
+        } else if const { O::COMMUTATIVE && O::HAS_IDENTITY } {
+            // It is quicker to combine the identity than to test for each lane that has nothing.
+            let own = select(thread::rank() < readers, own, op.identity());
+            if threads >= WARP_SIZE {
+                fold_full(crew.up_to(readers), own)
+            } else {
+                LaneSet::only_warp(threads).fold_compactly(op, own)
+            }
+        } else {
+            crew.among_first(readers).tree(op, own)
+        }
     }
 }

@@ -1,5 +1,5 @@
-//! The block reduction for `redux.sync` where the size is chosen at launch: every warp reduces, and
-//! then one warp reduces the warps' results. It is the same few instructions for any size.
+//! The block reduction for `redux.sync` in the fewest registers: every warp reduces, and then one
+//! warp reduces the warps' results. It is the same few instructions for any size.
 
 use super::layout::warp_is_among_first;
 use super::scratch::{self, Run};

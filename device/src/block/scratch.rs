@@ -8,8 +8,8 @@
 //! So what one call does after its last barrier never meets what the next does before its first,
 //! whatever their types, and no state is carried from call to call.
 
-use crate::hw::{Address, Shared};
-use crate::unroll::{inlined, larger, power_of_two_for, unroll};
+use crate::hw::{self, Address, Shared};
+use crate::unroll::{inlined, power_of_two_for, unroll};
 use crate::value::{MAX_VALUE_BYTES, Value};
 
 /// The inputs are two planes of this many bytes, so that a kernel on 32-bit values pays for one.
@@ -21,7 +21,7 @@ const PADDED_PLANE_BYTES: usize = PLANE_BYTES + BANK_ROW_BYTES - CHUNK_BYTES;
 pub const BANK_ROW_BYTES: usize = 128;
 pub const RESULT_BYTES: usize = 2 * MAX_VALUE_BYTES;
 pub const CHUNK_BYTES: usize = 16;
-/// The most that a [`Run`] of several slots holds.
+/// The most that a [`Run`] of narrower slots than this holds.
 const RUN_BYTES: usize = 128;
 
 /// The most that a lane loads at a time. For narrow states that leaves a kernel within the 32
@@ -62,7 +62,7 @@ pub const fn slot_bytes<S: Value>() -> usize {
     const { 4 * power_of_two_for(S::WORDS) }
 }
 
-/// One slot, or neighbouring slots of at most [`RUN_BYTES`], whose chunks are evenly spaced.
+/// One slot or a few neighbours, whose chunks are evenly spaced.
 #[derive(Clone, Copy)]
 pub struct Run {
     pub first: Shared,
@@ -141,7 +141,11 @@ impl Run {
     #[inline(always)]
     fn for_each_chunk<S: Value>(self, count: usize, mut visit: impl FnMut(Shared, usize)) {
         unroll!(
-            larger(slot_bytes::<S>(), RUN_BYTES) / CHUNK_BYTES,
+            (if slot_bytes::<S>() < RUN_BYTES {
+                RUN_BYTES
+            } else {
+                MAX_VALUE_BYTES
+            }) / CHUNK_BYTES,
             |chunk| {
                 let byte = chunk * CHUNK_BYTES;
                 if byte < count * slot_bytes::<S>() && byte % slot_bytes::<S>() < 4 * S::WORDS {
@@ -188,6 +192,36 @@ impl Run {
         let mut slots = Slots([0; _]);
         // SAFETY: passed on to the caller.
         unsafe { self.load_into::<S>(&mut slots, count, enabled) };
+        slots
+    }
+
+    /// Reads `count` slots, of which some may never have been written. That spares the load a
+    /// predicate, which would hold it up for 13 cycles.
+    ///
+    /// # Safety
+    /// They must lie in scratch memory.
+    #[inline(always)]
+    pub unsafe fn load_leftovers<S: Value>(self, count: usize) -> Slots {
+        let mut slots = Slots([0; _]);
+        self.for_each_chunk::<S>(
+            count,
+            inlined!(|address: Shared, word: usize| {
+                // SAFETY: the caller vouches for the chunk, and a run is aligned to its size.
+                let piece = unsafe {
+                    match count * slot_bytes::<S>() {
+                        4 => hw::load_leftover::<4>(address),
+                        8 => hw::load_leftover::<8>(address),
+                        _ => hw::load_leftover::<16>(address),
+                    }
+                };
+                [
+                    slots.0[word],
+                    slots.0[word + 1],
+                    slots.0[word + 2],
+                    slots.0[word + 3],
+                ] = piece;
+            }),
+        );
         slots
     }
 

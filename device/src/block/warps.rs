@@ -1,12 +1,11 @@
 //! A block as a team, and the choice between its algorithms.
 
 use super::partials::{self, Buffers};
-use super::{columns, most_threads, rake, relay};
-use crate::hw::{self, ALL_LANES, WARP_SIZE};
+use super::{columns, contest, halves, most_threads, rake, relay, tally};
+use crate::hw::{self, ALL_LANES, Redux, WARP_SIZE};
 use crate::op::{Operator, Team};
 use crate::unroll::inlined;
-use crate::value::{Many, Value};
-use crate::warp::LaneSet;
+use crate::value::{Many, Value, from_words};
 
 /// A block that has, or may have, more than 32 threads.
 pub struct Warps<'a, B, const THREADS: u32> {
@@ -22,29 +21,69 @@ impl<B, const THREADS: u32> Clone for Warps<'_, B, THREADS> {
 
 impl<B, const THREADS: u32> Copy for Warps<'_, B, THREADS> {}
 
+/// What follows a `redux.sync` in every warp.
+#[derive(Clone, Copy)]
+enum Exchange {
+    Partials,
+
+    Contest,
+    Tally,
+    Relay,
+}
+
 impl<B: Buffers, const THREADS: u32> Warps<'_, B, THREADS> {
-    /// The largest block in which every warp combines the warps' results.
-    const fn redux_first_up_to<T, O: Operator<T>>() -> u32 {
-        if !O::TUNING.redux || O::State::WORDS > partials::MAX_WORDS {
-            0
-        } else if B::ALTERNATE && O::State::WORDS == 1 {
-            // Without the extra barrier it has the most throughput too.
-            1024
+    /// `None` where it is better to leave all the work to the readers of a rake.
+    const fn exchange<T, O: Operator<T>>() -> Option<Exchange> {
+        let (tuning, words) = (O::TUNING, O::State::WORDS);
+        // The words that an atomic covers.
+        let atomic = match tuning.atomic {
+            Some(atomic) => atomic.words,
+            None => 0,
+        };
+        let is_small = THREADS != 0 && THREADS <= tuning.partials_up_to;
+        if !tuning.redux || words > partials::MAX_WORDS {
+            None
+        } else if B::ALTERNATE && (is_small || (words == 1 && THREADS > 256)) {
+            // With one barrier it has the most throughput too, except where eight are folded in each thread.
+            Some(Exchange::Partials)
+        } else if atomic == words && !is_small && THREADS <= tuning.tally_up_to {
+            Some(Exchange::Tally)
+        } else if atomic > 0
+            && atomic < words
+            && THREADS > 64
+            && THREADS <= tuning.tally_up_to
+            && THREADS.is_multiple_of(WARP_SIZE)
+        {
+            Some(Exchange::Contest)
+        } else if is_small || tuning.partials_up_to == 1024 {
+            Some(Exchange::Partials)
         } else if THREADS == 0 {
-            O::TUNING.redux_first_up_to.any_size
+            Some(Exchange::Relay)
         } else {
-            O::TUNING.redux_first_up_to.known_size
+            None
         }
     }
+}
 
-    const fn relays<T, O: Operator<T>>() -> bool {
-        THREADS == 0 && O::TUNING.redux && O::State::WORDS <= partials::MAX_WORDS
-    }
-
-    #[inline(always)]
-    fn only_warp(self) -> Option<LaneSet> {
-        (self.threads <= WARP_SIZE).then_some(LaneSet::only_warp(self.threads))
-    }
+/// For an operator whose atomic covers its whole state.
+#[inline(always)]
+fn fold_by_tally<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::State {
+    let words = match const { O::TUNING.atomic_op() } {
+        Redux::Add if const { O::State::WORDS == 2 } => {
+            tally::wide_sum(threads, [state.word(0), state.word(1)])
+        }
+        Redux::Add => [tally::sum(state.word(0)), 0],
+        atomic => [
+            tally::merge(
+                atomic,
+                op.identity().word(0),
+                inlined!(|| op.redux(ALL_LANES, state).word(0)),
+                || (),
+            ),
+            0,
+        ],
+    };
+    from_words(inlined!(|index: usize| words[index % 2]))
 }
 
 impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
@@ -66,52 +105,49 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
         op: &O,
         key: <O as Operator<K>>::State,
     ) -> Option<<O as Operator<K>>::State> {
-        let up_to = const { Self::redux_first_up_to::<T, O>() };
-        if const { Self::redux_first_up_to::<T, O>() > 0 }
-            && hw::has_redux()
-            && (up_to == 1024 || self.threads <= up_to)
-        {
-            let capacity = up_to.min(most_threads(THREADS).next_power_of_two());
-            let (partial, view) = (
-                Operator::<K>::redux(op, ALL_LANES, key),
-                inlined!(|partial, _| partial),
-            );
-            Some(partials::combine::<K, O>(
+        // Only the algorithm that is chosen is compiled.
+        macro_rules! choose {
+            ($($exchange:ident => $fold:expr,)*) => {$(
+                if const { matches!(Self::exchange::<T, O>(), Some(Exchange::$exchange)) } && hw::has_redux() {
+                    return Some($fold);
+                }
+            )*};
+        }
+        choose! {
+            Partials => partials::combine::<K, O>(
                 op,
                 self.threads,
-                capacity,
+                most_threads(THREADS).next_power_of_two(),
                 self.buffers,
-                partial,
-                view,
-            ))
-        } else if const { Self::relays::<T, O>() } && hw::has_redux() {
-            Some(relay::fold::<K, O>(op, self.threads, key))
-        } else {
-            None
+                Operator::<K>::redux(op, ALL_LANES, key),
+                inlined!(|partial, _| partial),
+            ),
+            Contest => contest::fold::<K, O>(op, self.threads, key),
+            Tally => fold_by_tally::<K, O>(op, self.threads, key),
+            Relay => relay::fold::<K, O>(op, self.threads, key),
         }
+        None
     }
 
     #[inline(always)]
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
         if let Some(total) = self.fold_by_redux::<T, T, O>(op, state) {
             total
-        } else if const { rake::folds_in_halves::<T, O>() } {
-            rake::fold_in_halves::<T, O, THREADS>(op, self.threads, state)
-        } else if const { THREADS == 0 }
-            && let Some(warp) = self.only_warp()
-        {
-            warp.fold_compactly(op, state)
+        } else if const { halves::suits::<T, O>() } {
+            halves::fold::<T, O, THREADS>(op, self.threads, state)
         } else {
             rake::fold::<T, O, THREADS, false>(op, self.threads, state)
         }
     }
 
     #[inline(always)]
-    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        if const { THREADS == 0 } {
-            combine_compactly(op, self.threads, state)
+    fn fold_values<T: Value, O: Operator<T>>(self, op: &O, value: T) -> O::State {
+        if const { T::WORDS == 1 && O::TUNING.repeatable } {
+            halves::fold_values::<T, O, THREADS>(op, self.threads, value)
+        } else if const { T::WORDS == 1 } {
+            rake::fold_values::<T, O, THREADS>(op, self.threads, value)
         } else {
-            self.fold(op, state)
+            self.fold(op, op.lift(value))
         }
     }
 
@@ -124,11 +160,6 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
         if const { N * O::State::WORDS <= 2 } {
             return None;
         }
-        if const { THREADS == 0 }
-            && let Some(warp) = self.only_warp()
-        {
-            return Some(warp.fold_compactly::<[T; N], _>(&crate::Each(*op), states));
-        }
         Some(columns::fold::<T, O, N, THREADS>(op, self.threads, states))
     }
 }
@@ -139,9 +170,7 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
 pub fn combine_compactly<T, O: Operator<T>>(op: &O, threads: u32, state: O::State) -> O::State {
     if const { O::TUNING.redux && O::State::WORDS <= partials::MAX_WORDS } && hw::has_redux() {
         relay::fold(op, threads, state)
-    } else if threads > WARP_SIZE {
-        rake::fold::<T, O, 0, true>(op, threads, state)
     } else {
-        LaneSet::only_warp(threads).fold_compactly(op, state)
+        rake::fold::<T, O, 0, true>(op, threads, state)
     }
 }

@@ -47,7 +47,7 @@ macro_rules! register_integers {
         impl Arithmetic for $type {
             const ZERO: Self = 0;
             const ONE: Self = 1;
-            const SUM_TUNING: Tuning = Tuning::cheap_redux(Self::WORDS);
+            const SUM_TUNING: Tuning = Tuning::integer(Redux::Add, Self::WORDS);
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
@@ -57,6 +57,11 @@ macro_rules! register_integers {
             #[inline(always)]
             fn times(self, other: Self) -> Self {
                 self.wrapping_mul(other)
+            }
+
+            #[inline(always)]
+            fn exactly_minus(self, other: Self) -> Option<Self> {
+                Some(self.wrapping_sub(other))
             }
 
             /// Lower words go in halves, whose sums keep their carries. The top word may wrap.

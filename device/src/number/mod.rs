@@ -74,6 +74,12 @@ pub trait Arithmetic: Pod {
         unreachable!()
     }
 
+    /// `Some` for the integers.
+    #[inline(always)]
+    fn exactly_minus(self, _other: Self) -> Option<Self> {
+        None
+    }
+
     /// `Some` for the floats.
     #[cfg(feature = "half")]
     #[inline(always)]
@@ -111,7 +117,7 @@ impl Extreme {
     }
 
     #[inline(always)]
-    fn redux(self, signed: bool) -> Redux {
+    pub const fn redux(self, signed: bool) -> Redux {
         match (self.largest, signed) {
             (true, true) => Redux::MaxSigned,
             (true, false) => Redux::MaxUnsigned,

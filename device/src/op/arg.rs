@@ -1,12 +1,27 @@
 //! The extreme value together with its index.
 
 use super::extrema::weakest;
-use super::{Max, Maximum, Min, Minimum, Operator, Threshold, Tuning};
+use super::{Atomic, Max, Maximum, Min, Minimum, Operator, Tuning};
 use crate::number::{Extreme, Index, Integer, Number, Ordered, Real};
 use crate::unroll::{inlined, pairwise, unroll};
-use crate::value::{Pair, Value, select};
+use crate::value::{Pair, Value, from_words, select};
 
 type Key<T> = <<T as Number>::Wide as Ordered>::Key;
+
+/// `best`, and the lowest index that has that key among the lanes in `mask`.
+#[inline(always)]
+fn first_with<K: Integer, I: Index>(
+    best: K,
+    mask: u32,
+    Pair(key, index): Pair<K, I::Wide>,
+) -> Pair<K, I::Wide> {
+    let candidate = if key == best {
+        index
+    } else {
+        I::GREATEST.widen()
+    };
+    Pair(best, candidate.redux_extreme(mask, Extreme::SMALLEST))
+}
 
 macro_rules! arg_extrema {
     ($($name:ident by $order:ident, $expected:literal;)*) => {$(
@@ -32,7 +47,12 @@ macro_rules! arg_extrema {
             // Comparing pairs is slow enough that `redux` in every warp wins at any block size.
             const TUNING: Tuning = Tuning {
                 redux: true,
-                redux_first_up_to: Threshold::both(if <Self as Operator<(T, I)>>::State::WORDS <= 4 { 1024 } else { 0 }),
+                partials_up_to: 1024,
+                atomic: match <Key<T>>::WORDS {
+                    1 => Some(Atomic { op: $order::EXTREME.redux(<Key<T>>::SIGNED), words: 1 }),
+                    _ => None,
+                },
+                tally_up_to: 256,
                 ..Tuning::SYMMETRIC
             };
 
@@ -71,10 +91,13 @@ macro_rules! arg_extrema {
             }
 
             #[inline(always)]
-            fn redux(&self, mask: u32, Pair(key, index): Self::State) -> Self::State {
-                let best = key.redux_extreme(mask, $order::EXTREME);
-                let candidate = if key == best { index } else { I::GREATEST.widen() };
-                Pair(best, candidate.redux_extreme(mask, Extreme::SMALLEST))
+            fn redux(&self, mask: u32, state: Self::State) -> Self::State {
+                first_with::<_, I>(state.0.redux_extreme(mask, $order::EXTREME), mask, state)
+            }
+
+            #[inline(always)]
+            fn redux_given(&self, mask: u32, state: Self::State, best: u32) -> Self::State {
+                first_with::<_, I>(from_words(inlined!(|_| best)), mask, state)
             }
         }
     )*};

@@ -31,6 +31,11 @@ impl<T: Number> Operator<T> for Sum {
     fn redux(&self, mask: u32, state: T::Wide) -> T::Wide {
         state.redux_sum(mask)
     }
+
+    #[inline(always)]
+    fn uncombine(&self, both: T::Wide, right: T::Wide) -> Option<T::Wide> {
+        both.exactly_minus(right)
+    }
 }
 
 /// The product. Integers wrap. The identity is 1.

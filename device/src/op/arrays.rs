@@ -27,7 +27,7 @@ impl<T: Copy, O: Operator<T, Output: Copy>, const N: usize> Operator<[T; N]> for
     type Output = [O::Output; N];
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = O::HAS_IDENTITY;
-    const TUNING: Tuning = O::TUNING;
+    const TUNING: Tuning = O::TUNING.without_atomic();
 
     #[inline(always)]
     fn lift(&self, values: [T; N]) -> Self::State {

@@ -20,7 +20,7 @@ macro_rules! bitwise {
 
         impl<T: Number<Wide: Integer>> Operator<T> for $name {
             wide_state!(T);
-            const TUNING: Tuning = Tuning::cheap_redux(T::Wide::WORDS);
+            const TUNING: Tuning = Tuning::integer(Redux::$name, T::Wide::WORDS);
 
             #[inline(always)]
             fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {

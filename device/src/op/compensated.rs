@@ -1,6 +1,6 @@
 //! A sum that carries its own rounding error.
 
-use super::{Operator, Tuning};
+use super::{Operator, Team, Tuning};
 use crate::number::{Arithmetic, Float, Number};
 use crate::value::Pair;
 
@@ -39,6 +39,11 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
         };
         let error = small.plus(large.minus(sum));
         Pair(sum, a_error.plus(b_error).plus(error))
+    }
+
+    #[inline(always)]
+    fn lift_across<G: Team>(&self, team: G, value: T) -> Pair<F, F> {
+        team.fold_values(self, value.widen())
     }
 
     /// Once the sum is infinite the error is meaningless.

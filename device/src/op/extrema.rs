@@ -1,6 +1,6 @@
 //! Minima and maxima. For all of them -0 is below +0, and infinities are ordinary values.
 
-use super::{Operator, Team, Threshold, Tuning, state_of, wide_state};
+use super::{Operator, Team, Tuning, state_of, wide_state};
 
 use crate::number::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Real};
 use crate::value::{Pair, Value};
@@ -12,22 +12,6 @@ pub(super) fn weakest<T: Real>(extreme: Extreme) -> T::Wide {
         Some(nan) if !extreme.nan_wins => nan,
         _ if extreme.largest => T::LEAST.widen(),
         _ => T::GREATEST.widen(),
-    }
-}
-
-const fn tuning<W: Ordered>() -> Tuning {
-    let tuning = Tuning::cheap_redux(W::WORDS);
-    // For f32 the conversions to and from keys lengthen the other path, so this one wins for longer.
-    if W::NAN.is_some() && W::WORDS == 1 {
-        Tuning {
-            redux_first_up_to: Threshold {
-                known_size: 256,
-                any_size: 0,
-            },
-            ..tuning
-        }
-    } else {
-        tuning
     }
 }
 
@@ -50,7 +34,7 @@ macro_rules! extrema {
 
         impl<T: Real> Operator<T> for $name {
             wide_state!(T);
-            const TUNING: Tuning = tuning::<T::Wide>();
+            const TUNING: Tuning = Tuning::integer(Self::EXTREME.redux(<T::Wide as Ordered>::Key::SIGNED), T::Wide::WORDS);
 
             #[inline(always)]
             fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {

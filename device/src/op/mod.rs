@@ -9,6 +9,7 @@ mod compensated;
 mod extrema;
 mod log_sum_exp;
 mod or_none;
+mod states;
 mod team;
 mod tuples;
 mod variance;
@@ -22,7 +23,8 @@ pub use compensated::CompensatedSum;
 pub use extrema::{AbsMax, Max, Maximum, Min, MinMax, Minimum};
 pub use log_sum_exp::{LogSumExp, Softmax};
 pub use or_none::OrNone;
-pub(crate) use team::{Team, Threshold, Tuning, is_cheap, neutral_for};
+pub(crate) use states::States;
+pub(crate) use team::{Atomic, Team, Tuning, is_cheap, neutral_for};
 pub use variance::{MeanVariance, Moments};
 
 use crate::unroll::{inlined, pairwise};
@@ -102,6 +104,19 @@ pub trait Operator<T>: Copy {
         unreachable!()
     }
 
+    /// As [`Operator::redux`], given the first word of the result. Called only as [`Atomic`] says.
+    #[doc(hidden)]
+    fn redux_given(&self, _mask: u32, _state: Self::State, _first_word: u32) -> Self::State {
+        unreachable!()
+    }
+
+    /// The `left` that [`Operator::combine`] would join with `right` to make `both`, where that is exact.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn uncombine(&self, _both: Self::State, _right: Self::State) -> Option<Self::State> {
+        None
+    }
+
     /// The state of several values that one thread holds.
     #[doc(hidden)]
     #[inline(always)]
@@ -176,6 +191,16 @@ macro_rules! state_of {
         #[inline(always)]
         fn redux(&$this, mask: u32, state: Self::State) -> Self::State {
             <$Base as Operator<$Item>>::redux(&$base, mask, state)
+        }
+
+        #[inline(always)]
+        fn redux_given(&$this, mask: u32, state: Self::State, first_word: u32) -> Self::State {
+            <$Base as Operator<$Item>>::redux_given(&$base, mask, state, first_word)
+        }
+
+        #[inline(always)]
+        fn uncombine(&$this, both: Self::State, right: Self::State) -> Option<Self::State> {
+            <$Base as Operator<$Item>>::uncombine(&$base, both, right)
         }
 
         #[inline(always)]

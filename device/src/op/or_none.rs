@@ -32,7 +32,7 @@ impl<T, O: Operator<T>> Operator<T> for OrNone<O> {
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = true;
     const TUNING: Tuning = if O::HAS_IDENTITY {
-        O::TUNING
+        O::TUNING.without_atomic()
     } else {
         Tuning::GENERAL
     };

@@ -1,6 +1,7 @@
 //! What an operator's fast paths know of the threads that run them, and the reverse.
 
 use super::Operator;
+use crate::hw::Redux;
 use crate::unroll::smaller;
 use crate::value::{Many, Value};
 
@@ -12,30 +13,28 @@ pub struct Tuning {
     pub symmetric: bool,
     /// `combine` is a few instructions, worth repeating in every thread to save a shuffle.
     pub cheap: bool,
+
     /// Only balanced teams use it, and `combine(a, a)` is `a`. So where a team has too few states,
     /// it can repeat them.
     pub repeatable: bool,
     /// [`Operator::redux`] is implemented. The operator is commutative and has an identity.
     pub redux: bool,
-    /// Up to this block size, it pays to run `redux` in every warp before the barrier. Beyond it,
-    /// that has less throughput than letting one warp do all the work.
-    pub redux_first_up_to: Threshold,
+    /// Up to this block size, it pays a handle to have every warp combine the warps' results. At 1024
+    /// it pays the plain functions too.
+    pub partials_up_to: u32,
+    pub atomic: Option<Atomic>,
+    /// Beyond this block size, a handle has better than the atomic.
+    pub tally_up_to: u32,
 }
 
-/// A block size. Where the size is chosen at launch, having two paths costs both a branch.
+/// An atomic instruction that does the work of `combine` on the first `words` of a state.
+///
+/// It is either the whole state, of one word or a sum of two. Or it is one word, from which
+/// [`Operator::redux_given`] finds the rest.
 #[derive(Clone, Copy)]
-pub struct Threshold {
-    pub known_size: u32,
-    pub any_size: u32,
-}
-
-impl Threshold {
-    pub const fn both(threads: u32) -> Self {
-        Self {
-            known_size: threads,
-            any_size: threads,
-        }
-    }
+pub struct Atomic {
+    pub op: Redux,
+    pub words: usize,
 }
 
 impl Tuning {
@@ -44,7 +43,9 @@ impl Tuning {
         cheap: false,
         repeatable: false,
         redux: false,
-        redux_first_up_to: Threshold::both(0),
+        partials_up_to: 0,
+        atomic: None,
+        tally_up_to: 0,
     };
     pub const SYMMETRIC: Self = Self {
         symmetric: true,
@@ -55,31 +56,48 @@ impl Tuning {
         ..Self::SYMMETRIC
     };
 
-    pub const fn cheap_redux(words: usize) -> Self {
+    /// For an operator that is `op` on integers of so many `words`.
+    pub const fn integer(op: Redux, words: usize) -> Self {
+        let is_atomic = words == 1 || (words == 2 && matches!(op, Redux::Add));
         Self {
             redux: true,
-            redux_first_up_to: Threshold {
-                known_size: if words <= 2 { 128 } else { 0 },
-                any_size: if words == 1 { 128 } else { 0 },
+            partials_up_to: if words <= 2 { 128 } else { 0 },
+            atomic: if is_atomic {
+                Some(Atomic { op, words })
+            } else {
+                None
             },
+            tally_up_to: if matches!(op, Redux::Add) { 1024 } else { 512 },
             ..Self::CHEAP
         }
     }
 
     /// For two operators applied side by side.
     pub const fn and(self, other: Self) -> Self {
-        let (a, b) = (self.redux_first_up_to, other.redux_first_up_to);
+        let least = smaller(self.partials_up_to as usize, other.partials_up_to as usize);
         Self {
             symmetric: self.symmetric && other.symmetric,
             cheap: self.cheap && other.cheap,
-            repeatable: false,
             redux: self.redux && other.redux,
             // Each operator runs its own `redux`, so having every warp do that pays less.
-            redux_first_up_to: Threshold {
-                known_size: smaller(smaller(a.known_size as usize, b.known_size as usize), 128)
-                    as u32,
-                any_size: 0,
-            },
+            partials_up_to: smaller(least, 128) as u32,
+            ..Self::GENERAL
+        }
+    }
+
+    /// For an operator that adds to another's state.
+    pub const fn without_atomic(self) -> Self {
+        Self {
+            atomic: None,
+            ..self
+        }
+    }
+
+    /// The instruction of an operator that has an atomic.
+    pub const fn atomic_op(self) -> Redux {
+        match self.atomic {
+            Some(atomic) => atomic.op,
+            None => Redux::Add,
         }
     }
 }
@@ -123,10 +141,11 @@ pub trait Team: Copy {
     /// Combines one state from each thread, in thread order.
     fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State;
 
-    /// As [`Team::fold`], for one of several in a call, which together would take too many registers.
+    /// As [`Team::fold`] of the lifted values. It pays where the states are wider than the values, or
+    /// where several values are quicker to lift together.
     #[inline(always)]
-    fn fold_sparingly<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        self.fold(op, state)
+    fn fold_values<T: Value, O: Operator<T>>(self, op: &O, value: T) -> O::State {
+        self.fold(op, op.lift(value))
     }
 
     /// Combines arrays element by element, sharing out the elements among the lanes. Gives `None`,

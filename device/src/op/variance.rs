@@ -1,6 +1,7 @@
 //! Mean and variance. Only differences from a mean are squared, so nothing cancels.
 
 use super::{Operator, Sum, Team, Tuning};
+use crate::hw::WARP_SIZE;
 use crate::number::{Extreme, Float, Number};
 use crate::unroll::{inlined, pairwise};
 use crate::value::{Many, Pair, array_of};
@@ -128,15 +129,18 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
         state(F::from_count(N as u32), EqualHalves.lift_all(wide))
     }
 
-    /// With one value a thread the counts are known, so the general merge is never needed.
+    /// With one value a thread the counts are known. A warp can afford to reduce twice, and a block cannot.
     #[inline(always)]
     fn lift_across<G: Team>(&self, team: G, value: T) -> Self::State {
         let (value, count) = (value.widen(), F::from_count(team.size()));
         if team.is_balanced() {
-            return state(count, team.fold::<F, _>(&EqualHalves, [value, F::ZERO]));
+            return state(count, team.fold_values(&EqualHalves, value));
+        }
+        if const { G::CAPACITY > WARP_SIZE } {
+            return team.fold_values(&MeanVariance, value);
         }
         let share = count.quick_reciprocal();
-        let rough_mean = team.fold_sparingly::<F, _>(&Sum, value.times(share));
+        let rough_mean = team.fold::<F, _>(&Sum, value.times(share));
         let distance = value.minus(rough_mean);
         let weighted = distance.times(share);
         let sums = Many([weighted, weighted.times(distance)]);

@@ -1,9 +1,9 @@
 //! The shuffle patterns, over a run of neighbouring lanes.
 
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, Team, is_cheap, neutral_for};
+use crate::op::{Operator, Team, neutral_for};
 use crate::thread;
-use crate::unroll::inlined;
+use crate::unroll::{inlined, unroll};
 use crate::value::{Many, Value, array_of, map_words};
 
 /// An aligned run of `width` lanes, of which the first `count` have a value.
@@ -23,6 +23,8 @@ pub struct LaneSet {
     eager: bool,
     /// Whether it is a part of a warp that does not wait for the rest.
     is_apart: bool,
+    /// No set has more lanes with a value. It is the same in every thread.
+    farthest: u32,
 }
 
 impl LaneSet {
@@ -37,6 +39,7 @@ impl LaneSet {
             full: true,
             eager: false,
             is_apart: false,
+            farthest: WARP_SIZE,
         }
     }
 
@@ -62,6 +65,24 @@ impl LaneSet {
         }
     }
 
+    /// For a full set in which the lanes from `lanes` on hold the identity, and so can be left out.
+    #[inline(always)]
+    pub fn up_to(self, lanes: u32) -> Self {
+        Self {
+            farthest: lanes,
+            ..self
+        }
+    }
+
+    /// Leaves out all but the block's first `threads` threads. The others still execute the shuffles.
+    #[inline(always)]
+    pub fn among_first(self, threads: u32) -> Self {
+        let left = threads as i32 - (thread::rank() - self.position) as i32;
+        self.first(left.clamp(0, self.width as i32) as u32)
+            .up_to(threads)
+            .afresh()
+    }
+
     /// Leaves out all but the first `count` lanes. They still execute the shuffles.
     #[inline(always)]
     pub fn first(self, count: u32) -> Self {
@@ -85,8 +106,20 @@ impl LaneSet {
     /// For a warp that the rest of its block is waiting for.
     #[inline(always)]
     pub fn eager(self) -> Self {
+        self.eager_if(true)
+    }
+
+    #[inline(always)]
+    pub fn eager_if(self, eager: bool) -> Self {
+        Self { eager, ..self }
+    }
+
+    /// Keeps the tests on a lane's position from being made once for the caller's whole loop. They
+    /// would use up the predicate registers, and ptxas would then run the shuffles one at a time.
+    #[inline(always)]
+    pub fn afresh(self) -> Self {
         Self {
-            eager: true,
+            position: hw::afresh(self.position),
             ..self
         }
     }
@@ -153,10 +186,10 @@ impl LaneSet {
                 left
             }
         );
-        self.value_at(0, rolled.climb((state, 1), false, fetch, join))
+        self.value_at(0, rolled.climb::<_, true>((state, 1), false, fetch, join))
     }
 
-    /// The value from `distance` lanes on, or this lane's own if there is none.
+    /// The value from `distance` lanes on, which means nothing if that lane is not in the set.
     #[inline(always)]
     fn value_ahead<V: Value>(self, distance: u32, value: V) -> V {
         map_words(
@@ -184,9 +217,9 @@ impl LaneSet {
     /// Combines in lane order, and never applies the operator to anything but neighbouring runs.
     #[inline(always)]
     pub fn tree<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        self.climb(
+        self.climb::<_, false>(
             (state, 1),
-            self.eager && O::State::WORDS == 1,
+            self.eager,
             inlined!(|distance, state| self.value_ahead(distance, state)),
             // In a full set, the lanes that count have all of a round's partners, so one test does.
             inlined!(|left, [distance, reach]: [u32; 2], right| self.join_ahead(
@@ -202,9 +235,9 @@ impl LaneSet {
     /// [`LaneSet::tree`], so a symmetric operator gives the same bits by either.
     #[inline(always)]
     pub fn butterfly<T, O: Operator<T>>(self, op: &O, state: O::State, nearest: u32) -> O::State {
-        self.climb(
+        self.climb::<_, false>(
             (state, nearest),
-            self.eager && (is_cheap::<T, O>() || O::State::WORDS == 1 || O::TUNING.repeatable),
+            self.eager,
             inlined!(|flip, state| self.value_across(flip, state)),
             inlined!(|left, _, right| op.combine(left, right)),
         )
@@ -225,21 +258,40 @@ impl LaneSet {
                 own
             }
         });
-        self.climb((state, 1), false, fetch, join)
+        self.climb::<_, false>((state, 1), false, fetch, join)
     }
 
     /// Joins each state with what it can `fetch` from `distance` lanes away, then twice as far, and
     /// so on. Three independent shuffles take barely longer than one, and cover `two_levels`.
     /// `join` is told how far its right operand has come, and the farthest that any does in that round.
+    ///
+    /// LLVM would leave the loop rolled for a wide state, which is a third slower. `ROLLED` allows that.
     #[inline(always)]
-    fn climb<S: Value>(
+    fn climb<S: Value, const ROLLED: bool>(
         self,
         (mut state, mut distance): (S, u32),
         two_levels: bool,
         fetch: impl Fn(u32, S) -> S,
         join: impl Fn(S, [u32; 2], S) -> S,
     ) -> S {
+        if const { !ROLLED && S::WORDS > 8 && !cfg!(debug_assertions) } {
+            unroll!(
+                WARP_SIZE.ilog2() as usize,
+                |level| if distance << level < self.width {
+                    state = join(
+                        state,
+                        [distance << level; 2],
+                        fetch(distance << level, state),
+                    )
+                }
+            );
+            return state;
+        }
         while distance < self.width {
+            // Only the last rounds are skipped often enough to repay a branch.
+            if distance >= 8 && distance >= self.farthest {
+                break;
+            }
             let (own, doubles) = (state, two_levels && 2 * distance < self.width);
             let reach = if doubles { 3 * distance } else { distance };
             state = join(own, [distance, reach], fetch(distance, own));

@@ -4,9 +4,9 @@ use super::LaneSet;
 
 use crate::group::Scan;
 use crate::hw;
-use crate::op::{Operator, is_cheap};
+use crate::op::Operator;
 use crate::unroll::{inlined, pairwise};
-use crate::value::{Value, map_words, select};
+use crate::value::{Value, array_of, map_words, select};
 
 impl LaneSet {
     #[inline(always)]
@@ -25,15 +25,11 @@ impl LaneSet {
         distance: u32,
         state: O::State,
     ) -> O::State {
-        if distance == 0 {
-            state
-        } else {
-            select(
-                self.position >= distance,
-                self.value_behind(distance, state),
-                op.identity(),
-            )
-        }
+        select(
+            self.position >= distance,
+            self.value_behind(distance, state),
+            op.identity(),
+        )
     }
 
     #[inline(always)]
@@ -49,25 +45,29 @@ impl LaneSet {
         state
     }
 
-    /// For a warp that the rest of its block is waiting for: a cheap operator takes windows of 4,
-    /// 16 and 32 lanes, which is three shuffles deep in place of six.
+    /// For up to 16 lanes that the rest of their block is waiting for: windows of 4 and then of 16
+    /// lanes are two shuffles deep, in place of five.
     #[inline(always)]
     pub fn eager_exclusive_prefix<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        if const { !is_cheap::<T, O>() } {
-            return self.state_behind(op, 1, self.inclusive_prefix(op, state));
-        }
-        let join = inlined!(|left, right, _, _| op.combine(left, right));
-        let fours = pairwise!(
-            4,
-            |index| self.state_behind(op, 4 - index as u32, state),
-            join
+        let behind: [_; 3] = array_of(inlined!(|index: usize| self.state_behind(
+            op,
+            3 - index as u32,
+            state
+        )));
+        let far = op.combine(behind[0], behind[1]);
+        let (window, before) = (
+            op.combine(far, op.combine(behind[2], state)),
+            op.combine(far, behind[2]),
         );
-        let sixteens = pairwise!(
+        pairwise!(
             4,
-            |index| self.state_behind(op, 12 - 4 * index as u32, fours),
-            join
-        );
-        op.combine(self.state_behind(op, 16, sixteens), sixteens)
+            |index| if index < 3 {
+                self.state_behind(op, 12 - 4 * index as u32, window)
+            } else {
+                before
+            },
+            inlined!(|left, right, _, _| op.combine(left, right))
+        )
     }
 
     #[inline(always)]
@@ -80,6 +80,8 @@ impl LaneSet {
         Scan {
             prefix: if INCLUSIVE {
                 inclusive
+            } else if let Some(exclusive) = op.uncombine(inclusive, state) {
+                exclusive
             } else {
                 self.state_behind(op, 1, inclusive)
             },

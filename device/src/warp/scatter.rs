@@ -2,7 +2,7 @@
 //! so `N` elements cost about `N` shuffles, not `5 N`.
 
 use super::LaneSet;
-use crate::op::Operator;
+use crate::op::{Each, Operator};
 use crate::unroll::{inlined, pairwise, power_of_two_for};
 use crate::value::{Many, array_of, select};
 
@@ -30,15 +30,18 @@ pub fn scatter<T, O: Operator<T>, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn fold<T, O: Operator<T>, const N: usize>(
+pub(super) fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
     lanes: LaneSet,
     op: &O,
     states: Many<O::State, N>,
 ) -> Option<Many<O::State, N>> {
     let spread = power_of_two_for(N) as u32;
     // Gathering the results costs as much again, which two elements do not repay.
-    if N <= 2 || !lanes.full || lanes.width < spread || lanes.uses_redux::<T, O>() {
+    if N <= 2 || lanes.width < spread || lanes.uses_redux::<T, O>() {
         return None;
+    }
+    if !lanes.full {
+        return Some(lanes.fold_compactly::<[T; N], _>(&Each(*op), states));
     }
     let own = lanes.butterfly(op, scatter(lanes, op, states), spread);
     Some(Many(array_of(inlined!(

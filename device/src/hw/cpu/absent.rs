@@ -29,7 +29,9 @@ unavailable! {
     shared(&'static str, usize) -> *mut u8;
     dynamic_shared() -> (*mut u8, usize);
     read(*const u8, &mut [u8]);
+    read_leftover(*const u8, &mut [u8]);
     write(*mut u8, &[u8]);
+    merge(*mut u32, u32, Redux);
     read_global(*const u8, &mut [u8]);
     write_global(*mut u8, &[u8]);
     atomic_inc(*mut u32, u32, Ordering) -> u32;

@@ -4,9 +4,12 @@
 mod absent;
 mod float;
 mod memory;
+mod shared;
 
 pub use float::*;
 pub use memory::{Shared, arrive, dynamic_shared};
+
+pub use shared::*;
 
 use crate::hw::{Redux, WARP_SIZE};
 #[cfg(not(feature = "sim"))]
@@ -44,17 +47,14 @@ pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
     model::shuffle(mask, value, lane() ^ flip)
 }
 
+/// Past `count` a GPU may give anything, so this gives what no algorithm could use by mistake.
 pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, count: u32) -> u32 {
     let lane = lane();
-    model::shuffle(
-        mask,
-        value,
-        if lane % width + distance < count {
-            lane + distance
-        } else {
-            lane
-        },
-    )
+    if lane % width + distance < count {
+        model::shuffle(mask, value, lane + distance)
+    } else {
+        model::shuffle(mask, value, lane) ^ 0x5a5a_5a5a
+    }
 }
 
 pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
@@ -75,16 +75,22 @@ pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
 }
 
 #[cfg(not(feature = "sim"))]
-pub use absent::{has_redux, redux};
+pub use absent::has_redux;
+#[cfg(not(feature = "sim"))]
+use core::convert::identity as modelled;
 
 #[cfg(feature = "sim")]
 pub fn has_redux() -> bool {
     model::isa() != cuda_reduce_sim::Isa::Sm70
 }
 
-#[cfg(feature = "sim")]
 pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
-    let op = match op {
+    model::redux(mask, value, modelled(op))
+}
+
+#[cfg(feature = "sim")]
+fn modelled(op: Redux) -> model::Redux {
+    match op {
         Redux::Add => model::Redux::Add,
         Redux::MinSigned => model::Redux::MinSigned,
         Redux::MaxSigned => model::Redux::MaxSigned,
@@ -93,6 +99,5 @@ pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
         Redux::And => model::Redux::And,
         Redux::Or => model::Redux::Or,
         Redux::Xor => model::Redux::Xor,
-    };
-    model::redux(mask, value, op)
+    }
 }

@@ -5,12 +5,30 @@
     reason = "they are only copied or converted"
 )]
 
+/// Passes the PTX name of a [`Redux`](crate::hw::Redux) to the macro `$instruction`.
+macro_rules! by_operation {
+    ($op:expr, $instruction:ident) => {
+        match $op {
+            Redux::Add => $instruction!("add.u32"),
+            Redux::MinSigned => $instruction!("min.s32"),
+            Redux::MaxSigned => $instruction!("max.s32"),
+            Redux::MinUnsigned => $instruction!("min.u32"),
+            Redux::MaxUnsigned => $instruction!("max.u32"),
+            Redux::And => $instruction!("and.b32"),
+            Redux::Or => $instruction!("or.b32"),
+            Redux::Xor => $instruction!("xor.b32"),
+        }
+    };
+}
+
 mod float;
 mod memory;
+mod shared;
 mod sync;
 
 pub use float::*;
 pub use memory::{Shared, arrive, dynamic_shared, fingerprint};
+pub use shared::*;
 pub use sync::*;
 
 use core::arch::asm;

@@ -67,10 +67,11 @@ pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
     llvm::shuffle_xor(mask, value, flip, WARP_SIZE - 1)
 }
 
-/// Reads from `distance` lanes on, or keeps `value` if that is past the group's first `count`.
+/// Reads from `distance` lanes on. The result means nothing if that is past the group's first
+/// `_count`, which is left out of the instruction since a bound in a register makes it slower.
 #[inline(always)]
-pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, count: u32) -> u32 {
-    llvm::shuffle_down(mask, value, distance, bounds(width, count - 1))
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, _count: u32) -> u32 {
+    llvm::shuffle_down(mask, value, distance, bounds(width, WARP_SIZE - 1))
 }
 
 /// Reads from `distance` lanes back, or keeps `value` if that is before the group.
@@ -101,15 +102,6 @@ pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
             }
         };
     }
-    match op {
-        Redux::Add => redux!("add.u32"),
-        Redux::MinSigned => redux!("min.s32"),
-        Redux::MaxSigned => redux!("max.s32"),
-        Redux::MinUnsigned => redux!("min.u32"),
-        Redux::MaxUnsigned => redux!("max.u32"),
-        Redux::And => redux!("and.b32"),
-        Redux::Or => redux!("or.b32"),
-        Redux::Xor => redux!("xor.b32"),
-    }
+    by_operation!(op, redux);
     result
 }
