@@ -1,7 +1,7 @@
 //! Race detection for global memory, after the PTX memory model.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 use super::caller::Caller;
 use super::causality::{AccessSet, ThreadView};
@@ -12,7 +12,10 @@ use crate::ErrorKind;
 pub enum GlobalAccess {
     Read,
     Write,
-    Atomic(Ordering),
+    Increment(Ordering),
+    RelaxedLoad,
+    /// With the value that it replaces.
+    RelaxedSwap(u64),
 }
 
 impl GlobalAccess {
@@ -20,7 +23,9 @@ impl GlobalAccess {
         match self {
             Self::Read => "reads",
             Self::Write => "writes",
-            Self::Atomic(_) => "increments atomically",
+            Self::Increment(_) => "increments atomically",
+            Self::RelaxedLoad => "loads atomically",
+            Self::RelaxedSwap(_) => "swaps atomically",
         }
     }
 }
@@ -30,7 +35,8 @@ impl GlobalAccess {
 struct ByteHistory {
     write: Option<usize>,
     reads: Vec<usize>,
-    atomics: Vec<usize>,
+    atomic_reads: Vec<usize>,
+    atomic_writes: Vec<usize>,
 }
 
 /// An unbroken run of atomic updates to one word.
@@ -38,6 +44,8 @@ struct ByteHistory {
 struct ReleaseSequence {
     updates: AccessSet,
     released: AccessSet,
+    /// The last swap and the value before it, until the next load.
+    in_flight: Option<(usize, u64)>,
 }
 
 #[derive(Default)]
@@ -49,6 +57,7 @@ pub struct GlobalMemory {
 }
 
 impl GlobalMemory {
+    /// Gives the older value that a relaxed load reads instead of the one in memory, if it does.
     pub fn access(
         &mut self,
         caller: &Caller,
@@ -56,16 +65,11 @@ impl GlobalMemory {
         access: GlobalAccess,
         address: usize,
         len: usize,
-    ) -> Checked {
+    ) -> Checked<Option<u64>> {
         let id = self.log.len();
         self.log.push((*caller, access));
         view.seen.insert(id);
-        if let GlobalAccess::Atomic(order) = access {
-            self.sequences
-                .entry(address)
-                .or_default()
-                .extend(id, view, order);
-        }
+        let stale = self.synchronise(id, view, access, address);
         for byte in address..address + len {
             if let Some(earlier) = self.bytes.entry(byte).or_default().record(id, access, view) {
                 let (earlier, earlier_access) = &self.log[earlier];
@@ -81,20 +85,53 @@ impl GlobalMemory {
                 self.sequences.remove(&(byte & !(size_of::<u32>() - 1)));
             }
         }
-        Ok(())
+        Ok(stale)
+    }
+
+    fn synchronise(
+        &mut self,
+        id: usize,
+        view: &mut ThreadView,
+        access: GlobalAccess,
+        address: usize,
+    ) -> Option<u64> {
+        match access {
+            GlobalAccess::Read | GlobalAccess::Write => {}
+            GlobalAccess::Increment(order) => {
+                let sequence = self.sequences.entry(address).or_default();
+                sequence.update(id, view, order);
+            }
+            GlobalAccess::RelaxedLoad => {
+                let sequence = self.sequences.get_mut(&address)?;
+                match sequence.in_flight.take() {
+                    Some((swap, older)) if !view.seen.contains(swap) => return Some(older),
+                    _ => sequence.observe(view, Relaxed),
+                }
+            }
+            GlobalAccess::RelaxedSwap(older) => {
+                let sequence = self.sequences.entry(address).or_default();
+                sequence.update(id, view, Relaxed);
+                sequence.in_flight = Some((id, older));
+            }
+        }
+        None
     }
 }
 
 impl ByteHistory {
     /// Returns an earlier access that races with this one, if there is any.
     fn record(&mut self, id: usize, access: GlobalAccess, view: &ThreadView) -> Option<usize> {
-        let (reads, atomics): (&[usize], &[usize]) = match access {
-            GlobalAccess::Read => (&[], &self.atomics),
-            GlobalAccess::Write => (&self.reads, &self.atomics),
-            GlobalAccess::Atomic(_) => (&self.reads, &[]),
+        let (reads, atomic_reads, atomic_writes): (&[usize], &[usize], &[usize]) = match access {
+            GlobalAccess::Read => (&[], &[], &self.atomic_writes),
+            GlobalAccess::Write => (&self.reads, &self.atomic_reads, &self.atomic_writes),
+            GlobalAccess::RelaxedLoad => Default::default(),
+            GlobalAccess::Increment(_) | GlobalAccess::RelaxedSwap(_) => (&self.reads, &[], &[]),
         };
-        let mut conflicting = self.write.iter().chain(reads).chain(atomics).copied();
-        let race = conflicting.find(|&earlier| !view.seen.contains(earlier));
+        let race = [self.write.as_slice(), reads, atomic_reads, atomic_writes]
+            .into_iter()
+            .flatten()
+            .copied()
+            .find(|&earlier| !view.seen.contains(earlier));
         match access {
             GlobalAccess::Read => self.reads.push(id),
             GlobalAccess::Write => {
@@ -103,21 +140,28 @@ impl ByteHistory {
                     ..Self::default()
                 }
             }
-            GlobalAccess::Atomic(_) => self.atomics.push(id),
+            GlobalAccess::RelaxedLoad => self.atomic_reads.push(id),
+            GlobalAccess::Increment(_) | GlobalAccess::RelaxedSwap(_) => {
+                self.atomic_writes.push(id)
+            }
         }
         race
     }
 }
 
 impl ReleaseSequence {
-    fn extend(&mut self, id: usize, view: &mut ThreadView, order: Ordering) {
+    fn observe(&self, view: &mut ThreadView, order: Ordering) {
         // Observing an update orders that update itself, even with no acquire.
         view.seen.absorb(&self.updates);
-        self.updates.insert(id);
         match order {
             Acquire | AcqRel | SeqCst => view.seen.absorb(&self.released),
             _ => view.unacquired.absorb(&self.released),
         }
+    }
+
+    fn update(&mut self, id: usize, view: &mut ThreadView, order: Ordering) {
+        self.observe(view, order);
+        self.updates.insert(id);
         match order {
             Release | AcqRel | SeqCst => self.released.absorb(&view.seen),
             _ => self.released.absorb(&view.fenced),

@@ -23,7 +23,7 @@ pub unsafe fn read_global(ptr: *const u8, out: &mut [u8]) {
 /// Two accesses to one byte that are not both reads or both atomic are a
 /// [`GlobalRace`](crate::ErrorKind::GlobalRace) unless one happens before the other: by program
 /// order, barriers, [`sync_warp`](super::sync_warp), a release and an acquire through
-/// [`atomic_inc`], or any chain of these.
+/// [`atomic_inc`], an atomic's reading what the other wrote, or any chain of these.
 ///
 /// The cost of a tracked access grows with their number, so use plain pointers for bulk data.
 ///
@@ -48,13 +48,46 @@ pub unsafe fn write_global(ptr: *mut u8, bytes: &[u8]) {
 /// `ptr` must be aligned, valid for reading and writing, and in use by no other OS thread.
 #[track_caller]
 pub unsafe fn atomic_inc(ptr: *mut u32, limit: u32, order: Ordering) -> u32 {
-    check(GlobalAccess::Atomic(order), ptr.addr(), size_of::<u32>());
+    check(GlobalAccess::Increment(order), ptr.addr(), size_of::<u32>());
     // SAFETY: the caller vouches for `ptr`, and no simulated thread runs between these accesses.
     unsafe {
         let old = ptr.read();
         ptr.write(if old >= limit { 0 } else { old + 1 });
         old
     }
+}
+
+/// Reads a `u64` at once (PTX `ld.relaxed.gpu`).
+///
+/// A write takes time to arrive: the first load after an [`atomic_swap`] gives the older value,
+/// unless that swap happens before it.
+///
+/// # Safety
+///
+/// `ptr` must be aligned, valid for reading, and in use by no other OS thread.
+#[track_caller]
+pub unsafe fn atomic_load(ptr: *const u64) -> u64 {
+    let stale = check(GlobalAccess::RelaxedLoad, ptr.addr(), size_of::<u64>());
+    // SAFETY: the caller vouches for `ptr`.
+    stale.unwrap_or(unsafe { ptr.read() })
+}
+
+/// Writes a `u64` at once, and returns its old value (PTX `atom.relaxed.gpu.exch`).
+///
+/// # Safety
+///
+/// `ptr` must be aligned, valid for reading and writing, and in use by no other OS thread.
+#[track_caller]
+pub unsafe fn atomic_swap(ptr: *mut u64, value: u64) -> u64 {
+    let_others_run();
+    // SAFETY: the caller vouches for `ptr`.
+    let older = unsafe { ptr.replace(value) };
+    check_now(
+        GlobalAccess::RelaxedSwap(older),
+        ptr.addr(),
+        size_of::<u64>(),
+    );
+    older
 }
 
 /// Makes this thread's earlier atomics acquire and its later ones release
@@ -68,12 +101,22 @@ pub fn fence() {
 }
 
 #[track_caller]
-fn check(access: GlobalAccess, address: usize, len: usize) {
-    // Which block gets here first decides tickets, so give the others a chance.
+fn check(access: GlobalAccess, address: usize, len: usize) -> Option<u64> {
+    let_others_run();
+    check_now(access, address, len)
+}
+
+/// Which block gets to an access first decides tickets, so the others get a chance.
+#[track_caller]
+fn let_others_run() {
     current::with(|machine| machine.queue.end_burst());
     current::yield_now();
+}
+
+#[track_caller]
+fn check_now(access: GlobalAccess, address: usize, len: usize) -> Option<u64> {
     current::call(|machine, caller| {
         let (block, global) = machine.block_and_global();
         global.access(caller, block.views.of(caller.thread), access, address, len)
-    });
+    })?
 }

@@ -14,6 +14,6 @@ mod warp;
 pub use barrier::{barrier, barrier_count};
 pub use collective::{Collective, enter};
 pub use context::{block_dim, block_idx, grid_dim, isa, thread_idx, trap};
-pub use global::{atomic_inc, fence, read_global, write_global};
+pub use global::{atomic_inc, atomic_load, atomic_swap, fence, read_global, write_global};
 pub use shared::{dynamic_shared, merge, read, read_leftover, shared, static_shared_bytes, write};
 pub use warp::{Redux, ballot, redux, shuffle, sync_warp};

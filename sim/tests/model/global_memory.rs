@@ -180,3 +180,66 @@ fn blocks_race_even_when_they_never_overlap() {
     assert_eq!(error.kind(), GlobalRace);
     assert_ne!(error.sites()[0].block, error.sites()[1].block);
 }
+
+#[track_caller]
+fn post(cell: &Cell<u64>, value: u64) -> u64 {
+    // SAFETY: a `Cell` may be written through its pointer, and stays on one OS thread.
+    unsafe { thread::atomic_swap(cell.as_ptr(), value) }
+}
+
+#[track_caller]
+fn peek(cell: &Cell<u64>) -> u64 {
+    // SAFETY: the pointer comes from a reference, which stays on one OS thread.
+    unsafe { thread::atomic_load(cell.as_ptr()) }
+}
+
+/// Each of two blocks posts a value and takes a ticket. The last then gets the other's cell.
+fn meet<R>(order: Ordering, last: impl Fn(&Cell<u64>) -> R) -> Result<Vec<R>, Error> {
+    let (cells, tickets) = ([const { Cell::new(0) }; 2], Cell::new(0));
+    let results = Launch::new(2, 1).run(|| {
+        let block = thread::block_idx()[0] as usize;
+        post(&cells[block], 7);
+        (increment(&tickets, 1, order) == 1).then(|| last(&cells[1 - block]))
+    })?;
+    Ok(results.into_iter().flatten().collect())
+}
+
+#[test]
+fn a_load_misses_a_swap_that_is_not_ordered_before_it() {
+    let twice = |cell: &Cell<u64>| [peek(cell), peek(cell)];
+    assert_eq!(meet(Relaxed, twice), Ok(vec![[0, 7]]));
+    assert_eq!(meet(AcqRel, twice), Ok(vec![[7, 7]]));
+    assert_eq!(meet(Relaxed, |cell| post(cell, 8)), Ok(vec![7]));
+}
+
+#[test]
+fn a_swap_may_be_overwritten_only_once_it_has_been_seen() {
+    let clear_after = |loads| {
+        meet(Relaxed, |cell| {
+            (0..loads).for_each(|_| _ = peek(cell));
+            // SAFETY: a `Cell` may be written through its pointer.
+            unsafe { thread::write_global(cell.as_ptr().cast(), &[0; 8]) }
+        })
+    };
+    assert_eq!(clear_after(1).unwrap_err().kind(), GlobalRace);
+    clear_after(2).unwrap();
+}
+
+#[test]
+fn seeing_a_relaxed_swap_orders_nothing_else_without_fences() {
+    let pass_with = |fence: fn()| {
+        let (data, flag) = (Cell::new(0), Cell::new(0));
+        Launch::new(1, 2).run(|| {
+            if rank() == 0 {
+                put(&data, 5);
+                fence();
+                post(&flag, 1);
+            }
+            while peek(&flag) == 0 {}
+            fence();
+            get(&data)
+        })
+    };
+    assert_eq!(pass_with(fence), Ok(vec![5, 5]));
+    assert_eq!(pass_with(|| ()).unwrap_err().kind(), GlobalRace);
+}
