@@ -1,7 +1,8 @@
 //! Corners that the harness's kernels do not reach, on the simulator.
 
-use cuda_reduce::sim::{ErrorKind, run_block};
+use cuda_reduce::sim::{ErrorKind, Launch, run_block};
 use cuda_reduce::*;
+use std::cell::Cell;
 
 #[test]
 fn handles_stand_in_for_each_missing_warp() {
@@ -44,6 +45,48 @@ fn batch_invariant_rows_must_lie_within_the_input() {
     assert_eq!(run_block(32, kernel).unwrap_err().kind(), ErrorKind::Trap);
 }
 
+/// In shared memory, the simulator sees a read past the end, or of a gap that nobody wrote.
+#[test]
+fn rows_read_nothing_but_their_own_values() {
+    const ROOM: u64 = 4096;
+    for (columns, stride) in [(1, 1), (17, 17), (33, 33), (33, 35), (43, 43), (101, 101)] {
+        let count = ROOM / stride;
+        let rows = RowMajor::new(count, columns).with_stride(stride);
+        let sums = vec![Cell::new(0); count as usize];
+        let kernel = |rank| {
+            let table = shared_array![u32; ROOM as usize];
+            for index in (0..count * stride).filter(|index| rank == 0 && index % stride < columns) {
+                table.write(index as usize, (index / stride) as u32);
+            }
+            thread::sync_block();
+            let emit = |row, sum| sums[row as usize].set(u64::from(sum));
+            // SAFETY: the pointer and length are an array's, and there is no workspace.
+            unsafe {
+                let input = RawSlice::new(table.as_ptr(), table.len());
+                reduce_rows(input, rows, Sum, Workspace::NONE, emit);
+            }
+        };
+        run_block(64, kernel).unwrap();
+        let expected = (0..count).map(|row| Cell::new(row * columns));
+        assert_eq!(sums, Vec::from_iter(expected));
+    }
+}
+
+#[test]
+fn two_calls_in_flight_on_one_workspace_are_reported() {
+    for seed in 0..20 {
+        let mut memory = [0_u32; 16];
+        let workspace = Workspace::new(memory.as_mut_ptr().cast(), size_of_val(&memory));
+        // SAFETY: the memory is valid, and the simulator stops the launch at the conflict.
+        let kernel = || [1, 2].map(|value| unsafe { grid_reduce(value, Sum, workspace) });
+        let error = Launch::new(3, 2).seed(seed).run(kernel).unwrap_err();
+        assert!(
+            matches!(error.kind(), ErrorKind::Trap | ErrorKind::GlobalRace),
+            "{error}"
+        );
+    }
+}
+
 /// Any launch is right, so only this notices when one of the measured choices changes.
 #[test]
 fn the_suggested_launches_are_the_tuned_ones() {
@@ -51,8 +94,14 @@ fn the_suggested_launches_are_the_tuned_ones() {
     for (rows, columns, to_reduce, to_map) in [
         (4096, 8, (16, 256), (16, 256)),
         (4096, 33, (32, 256), (32, 256)),
+        (4096, 36, (64, 256), (64, 256)),
+        (4096, 37, (32, 256), (32, 256)),
+        (1 << 24, 32, (16_384, 256), (32_768, 256)),
         (4096, 100, (128, 256), (128, 256)),
         (4096, 512, (512, 256), (512, 256)),
+        (4096, 101, (128, 256), (64, 256)),
+        (4096, 767, (512, 256), (512, 256)),
+        (1 << 15, 8192, (16_384, 256), (8192, 512)),
         (4096, 1000, (512, 256), (4096, 64)),
         (4096, 4097, (1024, 256), (4096, 256)),
         (4096, 32_768, (8192, 256), (4096, 512)),
@@ -74,7 +123,14 @@ fn the_suggested_launches_are_the_tuned_ones() {
             blocks
         );
     }
-    for (length, blocks) in [(0, 1), (1 << 19, 128), (1 << 22, 512), (1 << 28, 4096)] {
-        assert_eq!(LaunchShape::for_array::<f32>(length).blocks, blocks);
+    for (length, expected) in [
+        (0, (1, 256)),
+        (8192, (1, 256)),
+        (1 << 19, (256, 128)),
+        (1 << 20, (256, 256)),
+        (1 << 24, (1024, 256)),
+        (1 << 28, (3168, 256)),
+    ] {
+        assert_eq!(shape(LaunchShape::for_array::<f32>(length)), expected);
     }
 }

@@ -10,7 +10,7 @@ const AT_ONCE: usize = 8;
 
 /// Writes the largest value of each tile of `input` to `peaks`.
 ///
-/// Launch it with `len.div_ceil(TILE)` blocks of any size, such as 256.
+/// Launch it with `len.div_ceil(TILE)` blocks of any size. Those of 64 or 128 threads are quickest.
 ///
 /// # Safety
 /// `peaks` must have room for a value from each block.

@@ -6,21 +6,23 @@ mod workspace;
 
 pub(crate) use crew::Crew;
 pub use launch::LaunchShape;
-pub(crate) use launch::{MOST_THREADS, THREADS};
+pub(crate) use launch::THREADS;
 pub use workspace::Workspace;
-pub(crate) use workspace::{Meeting, meeting_words};
+pub(crate) use workspace::{Meeting, meeting_cells};
 
 use crate::hw;
 use crate::op::{Operator, OrNone, require_identity};
 use crate::sequence::{Input, Share, Span, fold_share};
 use crate::thread;
+use crate::unroll::inlined;
 use crate::value::Value;
 
 /// Reduces one value from each thread of the grid, in the order of [`thread::global_rank`].
 ///
-/// Every thread must call it. Exactly one gets the result: thread 0 of whichever block finishes
-/// last. No block waits for another, so there may be more blocks than fit on the chip. The same
-/// launch shape always gives the same bits.
+/// Every thread must call it. Exactly one gets the result: thread 0 of whichever block makes the
+/// call last. Only that block waits, and only for blocks that are already in the call, so there may
+/// be more blocks than fit on the chip. The same launch shape always gives the same bits. It is not
+/// a fence: the thread with the result need not see the other blocks' own writes.
 ///
 /// It traps, before writing anything, if the workspace is smaller than
 /// [`LaunchShape::workspace_bytes`].
@@ -51,9 +53,9 @@ pub unsafe fn grid_reduce<T, O: Operator<T>>(
     // SAFETY: passed on to the caller.
     unsafe {
         if const { O::HAS_IDENTITY } {
-            combine_grid(&op, op.lift(value), workspace)
+            combine_grid(&op, workspace, inlined!(|| op.lift(value)))
         } else {
-            combine_grid(&OrNone(op), OrNone(op).lift(value), workspace).flatten()
+            combine_grid(&OrNone(op), workspace, inlined!(|| OrNone(op).lift(value))).flatten()
         }
     }
 }
@@ -79,17 +81,18 @@ pub unsafe fn grid_reduce_array<I: Input, O: Operator<I::Item>>(
         thread::block_rank(),
         thread::grid_size().min(Share::MOST_BLOCKS.into()),
     );
-    let mut state = op.identity();
-    if block < blocks {
+    let read = inlined!(|| if block < blocks {
         let size = thread::block_size();
         let share = Share {
             lane: block as u32 * size + thread::rank(),
             lanes: blocks as u32 * size,
         };
-        state = fold_share(input, &op, Span::whole(input), share);
-    }
+        fold_share(input, &op, Span::whole(input), share)
+    } else {
+        op.identity()
+    });
     // SAFETY: passed on to the caller.
-    unsafe { combine_grid(&op, state, workspace) }
+    unsafe { combine_grid(&op, workspace, read) }
 }
 
 /// # Safety
@@ -97,18 +100,19 @@ pub unsafe fn grid_reduce_array<I: Input, O: Operator<I::Item>>(
 #[inline(always)]
 unsafe fn combine_grid<T, O: Operator<T>>(
     op: &O,
-    state: O::State,
     workspace: Workspace,
+    own_state: impl FnOnce() -> O::State,
 ) -> Option<O::Output> {
     let blocks = thread::grid_size();
-    if blocks > u32::MAX.into() || workspace.words() < meeting_words(blocks, O::State::WORDS) {
+    if blocks > i32::MAX as u64 || workspace.cells() < meeting_cells(blocks, O::State::WORDS) {
         hw::trap("the workspace is too small for this many blocks");
     }
     let crew = Crew::hurrying_block(thread::block_size());
-    let mut state = crew.combine::<T, O, false>(op, state);
     // SAFETY: the room has been checked, and the caller vouches for the rest.
     let meeting = unsafe { Meeting::new(workspace, 0, blocks as u32) };
-    let is_last =
-        blocks == 1 || meeting.pool(op, crew, true, thread::block_rank() as u32, &mut state);
+    let ticket = meeting.arrive(crew, blocks > 1);
+    let mut state = crew.combine::<T, O, false>(op, own_state());
+    let part = thread::block_rank() as u32;
+    let is_last = blocks == 1 || meeting.pool(op, (crew, ticket), part, &mut state);
     (is_last && thread::rank() == 0).then(|| op.finish(state))
 }

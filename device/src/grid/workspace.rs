@@ -1,27 +1,39 @@
 //! Global memory in which crews from different blocks pool their states.
 //!
-//! Each crew's first thread stores its state and then increments a counter. The crew that sees the
-//! last count combines all the states, in a fixed order, so nobody waits for anybody.
+//! Each crew draws a ticket from a counter, and later writes its state to its own seat. The crew with
+//! the last ticket waits for all the states, and combines them in a fixed order. Every other crew
+//! has a ticket by then, so it is running, and it writes its state without waiting for any other.
 //!
-//! In the PTX memory model the increments are `acq_rel` at GPU scope on one address, so each
-//! synchronises with all later ones through the chain of read-modify-writes. Every state's store
-//! therefore precedes the last increment in causality order, and a barrier extends that order to
-//! the rest of the last crew, whose ordinary loads must then see every state.
+//! There is no fence, which would cost a trip to L2. Instead each word of a state shares a 64-bit
+//! cell with a mark. A cell is written and polled by relaxed atomics at GPU scope, which the PTX
+//! memory model makes indivisible, so a load that sees the mark has the word too. That load has
+//! observed the write, which therefore precedes the same thread's clearing of the cell in causality
+//! order.
 
 use super::crew::Crew;
 use crate::hw::{self, ALL_LANES, Address, Published};
-use crate::op::{Operator, state_of};
-use crate::sequence::{Cursor, Position, Share, Source, Span, fold_share};
-use crate::unroll::inlined;
-use crate::value::{Value, from_words};
+use crate::op::Operator;
+use crate::unroll::{inlined, larger, unroll};
+use crate::value::{Value, array_of, from_words};
+use core::cell::Cell;
 use core::marker::PhantomData;
+
+/// A cell holds a counter, or one word of a state and the mark.
+const CELL_BYTES: usize = 8;
+/// What aligning the first cell may take. It is always set aside, so that the room, and with it the
+/// results' bits, cannot depend on the address.
+const SLACK_BYTES: usize = CELL_BYTES - 4;
+/// Set in a cell that has been filled.
+const MARK: u64 = 1 << 32;
+/// The cells that a thread loads at a time, unless one state has more.
+const BATCH_CELLS: usize = 4;
 
 /// Global memory through which blocks combine their results.
 ///
 /// Zero it once. Each call leaves it zeroed, so any later launch can use it, with any shape and
 /// operator. It serves one call at a time: two calls in one kernel, or kernels that may overlap,
 /// each need their own. After a launch that failed, zero it again. A call traps where it can tell
-/// that the workspace was not zeroed.
+/// that one of these rules was broken. Otherwise it may give a wrong result, or never end.
 ///
 /// [`grid_reduce`](crate::grid_reduce) has an example.
 #[derive(Clone, Copy, Debug)]
@@ -41,18 +53,34 @@ impl Workspace {
     }
 
     #[inline(always)]
-    pub(crate) fn words(self) -> u64 {
-        self.bytes as u64 / 4
+    pub(crate) fn cells(self) -> u64 {
+        (self.bytes.saturating_sub(SLACK_BYTES) / CELL_BYTES) as u64
+    }
+
+    /// The size of a workspace that has this many cells.
+    pub(crate) fn bytes_for(cells: u64) -> usize {
+        if cells == 0 {
+            0
+        } else {
+            SLACK_BYTES + CELL_BYTES * cells as usize
+        }
     }
 }
 
-/// The words for one counter and `parts` states.
+/// The cells for one counter and `parts` states.
 #[inline(always)]
-pub const fn meeting_words(parts: u64, state_words: usize) -> u64 {
+pub const fn meeting_cells(parts: u64, state_words: usize) -> u64 {
     1 + parts * state_words as u64
 }
 
-/// One row's counter and states.
+/// A crew's place in the order of arrival, which only its first thread knows.
+#[derive(Clone, Copy)]
+pub struct Ticket {
+    is_held: bool,
+    earlier: u32,
+}
+
+/// One row's counter, and a seat for each part's state.
 #[derive(Clone, Copy)]
 pub struct Meeting<S> {
     counter: Published,
@@ -61,129 +89,129 @@ pub struct Meeting<S> {
 }
 
 impl<S: Value> Meeting<S> {
+    const BATCH: usize = larger(BATCH_CELLS / S::WORDS, 1);
+
     /// # Safety
     /// `workspace` must be as [`Workspace`] describes, with room for all meetings up to `index`
     /// if this one is attended.
     #[inline(always)]
     pub unsafe fn new(workspace: Workspace, index: u64, parts: u32) -> Self {
-        let offset = 4 * index * meeting_words(parts.into(), S::WORDS);
+        let padding = workspace.first.addr() & SLACK_BYTES;
+        let earlier_cells = index * meeting_cells(parts.into(), S::WORDS);
         Self {
-            counter: Published(workspace.first).plus(offset as usize),
+            counter: Published(workspace.first).plus(padding + CELL_BYTES * earlier_cells as usize),
             parts,
             state: PhantomData,
         }
     }
 
-    /// Hands in the state that the crew's first thread holds for `part`, if the crew `attends`.
-    /// Gives whether this crew is the last; if so, its first thread's state is now the total.
+    /// A crew that `attends` must go on to [`Meeting::pool`] without waiting for another. Work in
+    /// between hides the ticket's trip to L2.
+    #[inline(always)]
+    pub fn arrive(self, crew: Crew, attends: bool) -> Ticket {
+        let is_held = attends && crew.position() == 0;
+        // SAFETY: `new`'s caller vouches for the room. The counter wraps to zero at the last arrival.
+        let earlier = unsafe { hw::atomic_increment(self.counter, self.parts - 1, is_held) };
+        Ticket { is_held, earlier }
+    }
+
+    /// Hands in the state that the crew's first thread holds for `part`, if the crew attends. Gives
+    /// whether this crew is the last; if so, its first thread's state is now the total.
     #[inline(always)]
     pub fn pool<T, O: Operator<T, State = S>>(
         self,
         op: &O,
-        crew: Crew,
-        attends: bool,
+        (crew, ticket): (Crew, Ticket),
         part: u32,
         state: &mut S,
     ) -> bool {
-        let speaks = attends && crew.position() == 0;
-        let Seat(seat, _) = self.start().plus(part.into());
-        crate::unroll::unroll!(S::WORDS, |index| {
-            // SAFETY: `new`'s caller vouches for the room.
-            unsafe {
-                seat.plus(4 * index)
-                    .store::<u32, false>(state.word(index), speaks)
-            }
+        // SAFETY: `new`'s caller vouches for the room.
+        let fill = inlined!(|word| unsafe {
+            let marked = MARK | u64::from(state.word(word));
+            hw::atomic_swap(self.cell(part, word), marked, ticket.is_held)
         });
-        // SAFETY: as above. The counter wraps to zero at the last arrival.
-        let earlier = unsafe { hw::arrive(self.counter, self.parts - 1, speaks) };
-        hw::trap_if(earlier >= self.parts, "the workspace was not zeroed");
-        let is_last = crew.hear_first(speaks && earlier == self.parts - 1);
+        let replaced = fill(0);
+        unroll!(S::WORDS - 1, |word| _ = fill(word + 1));
+        hw::trap_if(ticket.earlier >= self.parts, "the workspace was not zeroed");
+        let is_last = crew.hear_first(ticket.is_held && ticket.earlier == self.parts - 1);
         if hw::any(ALL_LANES, is_last) {
-            let span = Span {
-                length: if is_last { self.length() } else { 0 },
-                ..Span::whole(self)
-            };
-            let share = Share {
-                lane: crew.position(),
-                lanes: crew.size,
-            };
-            *state = crew.combine::<T, O, false>(
-                op,
-                fold_share(self, &States(*op, PhantomData), span, share),
-            );
+            *state = crew.combine::<T, O, false>(op, self.collect(op, crew, is_last));
         }
+        // Another call would wait for ever for a state that was replaced. Testing last hides the trip.
+        hw::trap_if(
+            replaced != 0,
+            "the workspace was not zeroed, or serves another call",
+        );
         is_last
     }
-}
-
-#[diagnostic::do_not_recommend]
-impl<S: Value> Source for Meeting<S> {
-    type Item = S;
-    type Cursor = Seat<S>;
 
     #[inline(always)]
-    fn length(&self) -> u64 {
-        self.parts.into()
+    fn cell(self, part: u32, word: usize) -> Published {
+        self.counter
+            .plus(CELL_BYTES * (1 + S::WORDS * part as usize + word))
     }
 
+    /// This thread's share of the states, such that combining the crew's shares in order gives the
+    /// total. Every thread of the warp must call it.
     #[inline(always)]
-    fn start(&self) -> Seat<S> {
-        Seat(self.counter.plus(4), PhantomData)
+    fn collect<T, O: Operator<T, State = S>>(self, op: &O, crew: Crew, is_last: bool) -> S {
+        let parts = if is_last { self.parts } else { 0 };
+        // Shares interleave, so that loads coalesce, only if the operator is commutative.
+        let (mut first, gap, end) = if const { O::COMMUTATIVE } {
+            (crew.position(), crew.size, parts)
+        } else {
+            let run = parts.div_ceil(crew.size.max(1));
+            (
+                crew.position() * run,
+                1,
+                parts.min((crew.position() + 1) * run),
+            )
+        };
+        let mut total = op.identity();
+        loop {
+            let part = inlined!(|seat: usize| first + seat as u32 * gap);
+            let exists = inlined!(|seat| seat < Self::BATCH && part(seat) < end);
+            let states = self.take(part, exists);
+            unroll!(Self::BATCH, |seat| if exists(seat) {
+                total = op.combine(total, states[seat]);
+            });
+            first = part(Self::BATCH);
+            if !hw::any(ALL_LANES, first < end) {
+                return total;
+            }
+        }
     }
 
+    /// Waits for a batch of states, and clears their seats, so that the workspace is all zeros again
+    /// whatever its next layout. Every thread of the warp must call it.
     #[inline(always)]
-    fn item(&self, state: S, _: Position) -> S {
-        state
-    }
-}
-
-/// The place of one part's state.
-#[derive(Clone, Copy)]
-pub struct Seat<S>(Published, PhantomData<S>);
-
-/// Reading a state clears it, so the workspace is all zeros again whatever its next layout.
-impl<S: Value> Cursor for Seat<S> {
-    type Raw = S;
-    const CHUNK: usize = 1;
-
-    #[inline(always)]
-    fn plus(self, parts: u64) -> Self {
-        Self(self.0.plus(4 * S::WORDS * parts as usize), PhantomData)
-    }
-
-    #[inline(always)]
-    unsafe fn load(self, enabled: bool) -> S {
-        // SAFETY: the caller keeps within the parts, and `Meeting::new`'s vouches for the room.
-        from_words(inlined!(|index: usize| unsafe {
-            let word = self.0.plus(4 * index).load::<u32, false>(enabled);
-            self.0.plus(4 * index).store::<u32, false>(0, enabled);
-            word
-        }))
-    }
-}
-
-/// An operator on another's states.
-struct States<T, O>(O, PhantomData<fn(T)>);
-
-impl<T, O: Copy> Clone for States<T, O> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T, O: Copy> Copy for States<T, O> {}
-
-impl<T, O: Operator<T>> Operator<O::State> for States<T, O> {
-    state_of!(O, T, |self| self.0);
-    type Output = O::State;
-
-    #[inline(always)]
-    fn lift(&self, state: O::State) -> O::State {
-        state
-    }
-
-    #[inline(always)]
-    fn finish(&self, state: O::State) -> O::State {
-        state
+    fn take(self, part: impl Fn(usize) -> u32, exists: impl Fn(usize) -> bool) -> [S; BATCH_CELLS] {
+        let states = loop {
+            let marks = Cell::new(MARK);
+            let poll = inlined!(|seat, word| {
+                if seat >= Self::BATCH {
+                    return 0;
+                }
+                // SAFETY: `new`'s caller vouches for the room for each part that exists.
+                let cell =
+                    unsafe { hw::atomic_load(self.cell(part(seat), word), MARK, exists(seat)) };
+                marks.set(marks.get() & cell);
+                cell as u32
+            });
+            let states = array_of(inlined!(|seat| from_words(inlined!(|word| poll(
+                seat, word
+            )))));
+            if !hw::any(ALL_LANES, marks.get() == 0) {
+                break states;
+            }
+        };
+        unroll!(Self::BATCH, |seat| unroll!(S::WORDS, |word| {
+            // SAFETY: as above.
+            unsafe {
+                self.cell(part(seat), word)
+                    .store::<u64, false>(0, exists(seat))
+            }
+        }));
+        states
     }
 }

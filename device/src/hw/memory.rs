@@ -96,7 +96,7 @@ pub trait Address: Copy {
 #[derive(Clone, Copy)]
 pub struct Generic(pub *mut u8);
 
-/// An address in global memory through which blocks pass values to each other. The instructions
-/// are the ordinary ones, but the simulator checks that such accesses are ordered.
+/// An address in global memory through which blocks pass values to each other. The simulator
+/// checks that all accesses to it, atomic or ordinary, are free of races.
 #[derive(Clone, Copy)]
 pub struct Published(pub *mut u8);

@@ -1,58 +1,81 @@
-//! The epilogue for short rows that do not start on a 16-byte boundary. A few lanes could write
-//! only a part of a sector at a time, which is five times slower. So the warp writes all of its
-//! rows as one sequence, reading their values again from the cache.
+//! The epilogue for short rows that their own lanes could write only a part of a sector at a time,
+//! which is up to five times slower. So the warp writes all of its rows as one sequence, reading
+//! their values again from the cache.
 
 use super::Rows;
+use super::schedule::Shape;
+use crate::grid::Crew;
 use crate::hw::{self, ALL_LANES, Address, Generic, WARP_SIZE};
 use crate::sequence::{Cursor, Input, Position};
 use crate::thread;
-use crate::value::Value;
+use crate::unroll::{inlined, unroll};
+use crate::value::{Value, array_of};
 use crate::warp::LaneSet;
 use bytemuck::Pod;
 
-/// Each `crew_size` lanes have the `state` of one row, and the first lane's is `row`. The rows are
-/// of one length, from 1 to 2^31. Every thread of the warp must call it.
+/// A lane takes a value from each half of a row, so that they share the work for its result.
+const HALVES: usize = 2;
+
+/// Whether each warp has several rows, of one length, whose distances fit in 32 bits.
+#[inline(always)]
+pub fn can_write(shape: Shape, crew: Crew) -> bool {
+    const FARTHEST: u64 = 1 << 26;
+    !(shape.ragged || shape.column_major || crew.is_block)
+        && crew.size < WARP_SIZE
+        && (1..FARTHEST).contains(&shape.length)
+        && shape.stride < FARTHEST
+}
+
+/// Each `crew_size` lanes have the `state` of one row, and the first lane's is `row`. Every thread
+/// of the warp must call it.
 ///
 /// # Safety
-/// The rows must lie within the input, and `output` be valid for writing at their indices.
+/// The rows must lie within the input, `output` be valid for writing at their indices, and
+/// [`can_write`] hold.
 #[inline(always)]
-pub unsafe fn write_rows<I: Input, S: Value, U: Pod>(
+pub unsafe fn write_rows<I: Input, S: Value, R: Copy, U: Pod>(
     (input, rows): (I, impl Rows),
     (crew_size, row, state): (u32, u64, S),
     output: *mut U,
-    map: impl Fn(I::Item, S, Position) -> U,
+    (finish, map): (impl Fn(S) -> R, impl Fn(I::Item, R, Position) -> U),
 ) {
     let (warp, shape) = (
         LaneSet::split(WARP_SIZE, thread::block_size()),
         rows.shape(),
     );
-    let (first_row, length) = (
-        warp.value_at(0, row),
-        hw::afresh(shape.length as u32).max(1),
-    );
+    let first = rows.span(warp.value_at(0, row), input.length());
     let count =
-        (shape.rows - first_row).min((warp.count >> crew_size.trailing_zeros()).into()) as u32;
-    let (row_step, column_step) = (warp.count / length, warp.count % length);
-    let (mut row, mut column) = (warp.position / length, warp.position % length);
+        (shape.rows - first.row).min((warp.count >> crew_size.trailing_zeros()).into()) as u32;
+    let source = input.start().plus(first.start).opaque();
+    let output = output.cast_const().plus(first.start).opaque();
+
+    let (length, stride) = (hw::afresh(shape.length as u32), shape.stride as u32);
+    let half = length.div_ceil(2).max(1);
+    let (row_step, column_step) = (warp.count / half, warp.count % half);
+    let (mut row, mut column) = (warp.position / half, warp.position % half);
     while hw::any(ALL_LANES, row < count) {
-        let (exists, nearest) = (row < count, row.min(count - 1));
-        let at = rows
-            .span(first_row + u64::from(nearest), input.length())
-            .position(column.into());
-        // SAFETY: the position is within one of the rows.
-        let raw = unsafe { input.start().plus(at.index).load(exists) };
-        let state = warp.value_at(nearest * crew_size, state);
-        if exists {
-            let value = map(input.item(raw, at), state, at);
-            // SAFETY: as above.
-            unsafe {
-                Generic(output.wrapping_add(at.index as usize).cast())
-                    .store::<U, false>(value, true)
+        let columns = [column, column + half];
+        let exists = [row < count, row < count && columns[1] < length];
+        let offset =
+            inlined!(|side: usize| u64::from(row.wrapping_mul(stride).wrapping_add(columns[side])));
+        // SAFETY: a value that exists is within one of the rows.
+        let load = inlined!(|side| unsafe { source.plus(offset(side)).load(exists[side]) });
+        let raw: [_; HALVES] = array_of(load);
+        let result = finish(warp.value_at(row.min(count - 1) * crew_size, state));
+        unroll!(HALVES, |side| if exists[side] {
+            let at = Position {
+                index: first.start + offset(side),
+                row: first.row + u64::from(row),
+                column: columns[side].into(),
             };
-        }
+            let value = map(input.item(raw[side], at), result, at);
+            let place = Generic(output.plus(offset(side)).cast_mut().cast());
+            // SAFETY: as above.
+            unsafe { place.store::<U, false>(value, true) };
+        });
         (row, column) = (row + row_step, column + column_step);
-        if column >= length {
-            (row, column) = (row + 1, column - length);
+        if column >= half {
+            (row, column) = (row + 1, column - half);
         }
     }
 }

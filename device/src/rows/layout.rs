@@ -91,7 +91,7 @@ macro_rules! matrix {
         impl Layout for $name {
             #[inline(always)]
             fn shape(&self) -> Shape {
-                Shape { rows: self.rows, length: self.columns, column_major: $column_major, ragged: false, invariant: false }
+                Shape { rows: self.rows, length: self.columns, stride: self.stride, column_major: $column_major, ragged: false, invariant: false }
             }
 
             #[inline(always)]
@@ -170,6 +170,7 @@ impl<I: Index> Layout for Ragged<'_, I> {
         Shape {
             rows,
             length,
+            stride: 0,
             column_major: false,
             ragged: true,
             invariant: false,

@@ -2,14 +2,15 @@
 
 mod by_warp;
 mod layout;
+mod preload;
 mod schedule;
 
 pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
 
-use crate::grid::{Meeting, Workspace, meeting_words};
-use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, is_cheap, require_identity};
-use crate::sequence::{Input, Position, Share, Span, fold_share, map_share, tile_length};
+use crate::grid::{Meeting, Workspace, meeting_cells};
+use crate::hw::{self, ALL_LANES};
+use crate::op::{Operator, require_identity};
+use crate::sequence::{Cursor, Input, Position, Share, Span, fold_share, map_share, tile_length};
 use crate::thread;
 use crate::unroll::inlined;
 use crate::value::Value;
@@ -54,45 +55,51 @@ pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
     let _call = hw::enter("reduce_rows");
     require_identity::<I::Item, O>();
     let shape = rows.shape();
-    let mut schedule = Schedule::to_reduce(
-        shape,
-        Machine {
-            light: is_cheap::<I::Item, O>(),
-            ..machine::<I>()
-        },
-    );
-    let wanted = meeting_words(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
-    if schedule.parts > 1 && workspace.words() < wanted {
+    let mut schedule = Schedule::to_reduce(shape, machine::<I>());
+    let wanted = meeting_cells(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
+    if schedule.parts > 1 && workspace.cells() < wanted {
         if shape.invariant {
             hw::trap("the workspace is too small for batch-invariant rows");
         }
-        let room = narrow(workspace.words()) / narrow(shape.rows).max(1);
+        let room = narrow(workspace.cells()) / narrow(shape.rows).max(1);
         schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u32).max(1);
     }
 
     let Schedule { crew, parts, .. } = schedule;
-    for_each_part(
+    let mut deliver = inlined!(|unit: Unit, mut state, is_shared: bool| {
+        let mut finishes = unit.exists;
+        if is_shared {
+            // SAFETY: `parts` was cut to the room, and the caller vouches for the rest.
+            let meeting = unsafe { Meeting::new(workspace, unit.row, parts) };
+            let ticket = meeting.arrive(crew, unit.exists);
+            finishes = meeting.pool(&op, (crew, ticket), unit.part, &mut state);
+        }
+        if finishes && crew.position() == 0 {
+            emit(unit.row, op.finish(state));
+        }
+    });
+    // Where crews have one part each, they meet after the loop, which then needs far fewer registers.
+    let meets_afterwards = parts > 1 && !shape.invariant;
+    let mut last = (Unit::NONE, op.identity());
+    for_each_unit(
         input,
         rows,
         schedule,
-        inlined!(|span, part, exists| {
+        inlined!(|unit: Unit, span| {
             let share = Share {
-                lane: part * crew.size + crew.position(),
+                lane: unit.part * crew.size + crew.position(),
                 lanes: parts * crew.size,
             };
-            let mut state =
-                crew.combine::<I::Item, O, false>(&op, fold_share(input, &op, span, share));
-            let mut finishes = exists;
-            if parts > 1 {
-                // SAFETY: `parts` was cut to the room, and the caller vouches for the rest.
-                finishes = unsafe { Meeting::new(workspace, span.row, parts) }
-                    .pool(&op, crew, exists, part, &mut state);
-            }
-            if finishes && crew.position() == 0 {
-                emit(span.row, op.finish(state));
+            let state = crew.combine::<I::Item, O, false>(&op, fold_share(input, &op, span, share));
+            last = (unit, state);
+            if !meets_afterwards {
+                deliver(unit, state, parts > 1 && shape.invariant);
             }
         }),
     );
+    if meets_afterwards {
+        deliver(last.0, last.1, true);
+    }
 }
 
 /// Reduces each row, and then writes `epilogue(value, result, position)` for each of its values to
@@ -132,16 +139,16 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
     let shape = rows.shape();
     let schedule = Schedule::to_map(shape, machine::<I>());
     let crew = schedule.crew;
-    let short_rows = !(shape.ragged || shape.column_major || crew.is_block)
-        && crew.size < WARP_SIZE
-        && (1..1 << 31).contains(&shape.length);
-    for_each_part(
+    let may_go_by_warp = by_warp::can_write(shape, crew);
+    // On its own, a lane writes half a sector at a time.
+    let lanes_scatter = crew.size == 1 && shape.length > 2 * I::Cursor::CHUNK as u64;
+    for_each_unit(
         input,
         rows,
         schedule,
-        inlined!(|span: Span, _, exists| {
+        inlined!(|unit: Unit, span: Span| {
             let span = Span {
-                length: if exists { span.length } else { 0 },
+                length: if unit.exists { span.length } else { 0 },
                 ..span
             };
             let share = Share {
@@ -154,10 +161,13 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                 if let Some(state) = map_share(
                     (input, &op, span, share),
                     conclude,
-                    (output, short_rows),
+                    (
+                        output,
+                        inlined!(|packs: bool| may_go_by_warp && (!packs || lanes_scatter)),
+                    ),
                     &epilogue,
                 ) {
-                    let map = inlined!(|value, state, at| epilogue(value, op.finish(state), at));
+                    let map = (inlined!(|state| op.finish(state)), &epilogue);
                     by_warp::write_rows((input, rows), (crew.size, span.row, state), output, map);
                 }
             }
@@ -171,18 +181,33 @@ fn machine<I: Input>() -> Machine {
         block_size: thread::block_size(),
         blocks: thread::grid_size(),
         tile: tile_length::<I>(),
-        light: false,
     }
 }
 
-/// Calls `visit(span, part, exists)` for each part of a row that falls to this thread's crew. The
+/// A part of a row: what one crew reads at a time.
+#[derive(Clone, Copy)]
+struct Unit {
+    row: u64,
+    part: u32,
+    exists: bool,
+}
+
+impl Unit {
+    const NONE: Self = Self {
+        row: 0,
+        part: 0,
+        exists: false,
+    };
+}
+
+/// Visits each unit, with its whole row's span, that falls to this thread's crew. The
 /// crews of a warp keep in step, so those that have run out get the last row, as not existing.
 #[inline(always)]
-fn for_each_part(
-    input: impl Input,
+fn for_each_unit<I: Input>(
+    input: I,
     rows: impl Rows,
     schedule: Schedule,
-    mut visit: impl FnMut(Span, u32, bool),
+    mut visit: impl FnMut(Unit, Span),
 ) {
     if !rows.fits(input.length()) {
         hw::trap("the rows do not lie within the input");
@@ -205,12 +230,22 @@ fn for_each_part(
             unit as u32 / (count as u32).max(1)
         ),
     });
+    let preloads = parts == 1 && preload::suits::<I>(rows.shape(), crew);
     let (mut row, mut part) = locate(unit);
     while hw::any(ALL_LANES, row < count) {
+        let (exists, nearest) = (row < count, row.min(count - 1));
+        let mut span = rows.span(nearest, input.length());
+        if preloads {
+            // SAFETY: the rows have been checked.
+            span = unsafe { preload::warps_rows(input, rows.shape(), crew, span) };
+        }
         visit(
-            rows.span(row.min(count - 1), input.length()),
-            part,
-            row < count,
+            Unit {
+                row: nearest,
+                part,
+                exists,
+            },
+            span,
         );
         unit += crews;
         // Other rows are split only if there is a crew for every part.

@@ -27,6 +27,12 @@ pub trait Cursor: Copy {
         true
     }
 
+    /// Brings the value's sector into L1, and gives a number below 256 that depends on it.
+    ///
+    /// # Safety
+    /// As for [`Cursor::load`].
+    unsafe fn touch(self, enabled: bool) -> u32;
+
     /// # Safety
     /// If `enabled`, the value must be within the input.
     unsafe fn load(self, enabled: bool) -> Self::Raw;
@@ -67,6 +73,12 @@ impl<T: Pod> Cursor for *const T {
     }
 
     #[inline(always)]
+    unsafe fn touch(self, enabled: bool) -> u32 {
+        // SAFETY: the caller keeps within the input, and a value has at least one byte.
+        unsafe { Generic(self.cast_mut().cast()).load_piece::<1>([0; 4], enabled)[0] }
+    }
+
+    #[inline(always)]
     unsafe fn load(self, enabled: bool) -> T {
         // SAFETY: the caller keeps within the input, whose values are aligned.
         unsafe { Generic(self.cast_mut().cast()).load::<T, false>(enabled) }
@@ -87,6 +99,11 @@ impl Cursor for () {
 
     #[inline(always)]
     fn plus(self, _: u64) {}
+
+    #[inline(always)]
+    unsafe fn touch(self, _: bool) -> u32 {
+        0
+    }
 
     #[inline(always)]
     unsafe fn load(self, _: bool) {}
@@ -110,6 +127,12 @@ impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     #[inline(always)]
     fn packs<const N: usize>(self) -> bool {
         self.0.packs::<N>() & self.1.packs::<N>()
+    }
+
+    #[inline(always)]
+    unsafe fn touch(self, enabled: bool) -> u32 {
+        // SAFETY: passed on to the caller.
+        unsafe { self.0.touch(enabled) | self.1.touch(enabled) }
     }
 
     #[inline(always)]

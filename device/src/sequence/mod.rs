@@ -67,8 +67,8 @@ pub(crate) type Raw<S> = <<S as Source>::Cursor as Cursor>::Raw;
 /// ```
 /// # use cuda_reduce::{ArgMax, Input, Sum, Workspace, grid_reduce_array, sim::run_block};
 /// let (a, b) = (&[1.0_f32, 2.0, 3.0][..], &[4.0_f32, 6.0, 1.0][..]);
-/// let mut memory = [0_u32; 4];
-/// let workspace = Workspace::new(memory.as_mut_ptr().cast(), 16);
+/// let mut memory = [0_u32; 8];
+/// let workspace = Workspace::new(memory.as_mut_ptr().cast(), 32);
 ///
 /// let products = a.zip(b).map(|(x, y)| x * y);
 /// let weighted = a.with_position().map(|(x, at)| x * at.index as f32);

@@ -75,8 +75,8 @@ pub struct FromFn<F> {
 ///
 /// ```
 /// # use cuda_reduce::{Sum, Workspace, from_fn, grid_reduce_array, sim::run_block};
-/// let mut memory = [0_u32; 4];
-/// let workspace = Workspace::new(memory.as_mut_ptr().cast(), 16);
+/// let mut memory = [0_u32; 8];
+/// let workspace = Workspace::new(memory.as_mut_ptr().cast(), 32);
 /// // SAFETY: the workspace is zeroed, and serves one launch at a time.
 /// let sums = run_block(32, |_| unsafe { grid_reduce_array(from_fn(100, |i| i * i), Sum, workspace) });
 /// assert_eq!(sums.unwrap()[0], Some(328_350));

@@ -104,11 +104,14 @@ pub(super) struct Tile<S: Source, const N: usize> {
     pub column: u64,
     /// The distance to the walk's end, as far as it matters.
     left: i32,
+    /// Whether all its chunks are known to exist.
+    whole: bool,
     chunks: [[Raw<S>; N]; MOST_CHUNKS],
 }
 
 impl<S: Source, const N: usize> Walk<S, N> {
     const CHUNKS: usize = tile_chunks::<S::Cursor>();
+    const IS_COMPUTED: bool = size_of::<Raw<S>>() == 0;
 
     /// Every thread of the warp must call it. `span` must lie within `source`.
     #[inline(always)]
@@ -141,7 +144,7 @@ impl<S: Source, const N: usize> Walk<S, N> {
                 && share.lanes.is_power_of_two()
                 && chunks != 0
                 && chunks & (u64::from(share.lanes) * Self::CHUNKS as u64 - 1) == 0
-                && const { Self::CHUNKS == MOST_CHUNKS },
+                && const { Self::CHUNKS == MOST_CHUNKS && !Self::IS_COMPUTED },
         }
     }
 
@@ -190,6 +193,7 @@ impl<S: Source, const N: usize> Walk<S, N> {
         Tile {
             column,
             left,
+            whole: false,
             chunks,
         }
     }
@@ -197,27 +201,17 @@ impl<S: Source, const N: usize> Walk<S, N> {
     /// Visits the chunks of a tile that exist, with their numbers.
     #[inline(always)]
     pub fn for_each_chunk(&self, tile: &Tile<S, N>, mut visit: impl FnMut([S::Item; N], usize)) {
-        let mut visit_chunk = inlined!(|chunk: usize| {
-            let distance = chunk as u32 * self.gap;
-            let at = inlined!(|offset| self
-                .span
-                .position(tile.column + u64::from(distance) + offset as u64));
-            visit(
-                array_of(inlined!(|offset| self
-                    .source
-                    .item(tile.chunks[chunk][offset], at(offset)))),
-                chunk,
-            );
-        });
-        let exists = inlined!(|chunk| self.has_chunk(tile.left, chunk));
-        // Computed values wait for no memory, so a test for each would be much of their cost.
-        if const { size_of::<Raw<S>>() == 0 } && exists(Self::CHUNKS - 1) {
-            unroll!(Self::CHUNKS, |chunk| visit_chunk(chunk));
-        } else {
-            unroll!(Self::CHUNKS, |chunk| if exists(chunk) {
-                visit_chunk(chunk)
-            });
-        }
+        unroll!(
+            Self::CHUNKS,
+            |chunk| if tile.whole || self.has_chunk(tile.left, chunk) {
+                let column = tile.column + u64::from(chunk as u32 * self.gap);
+                let item = inlined!(|offset: usize| {
+                    let at = self.span.position(column + offset as u64);
+                    self.source.item(tile.chunks[chunk][offset], at)
+                });
+                visit(array_of(item), chunk);
+            }
+        );
     }
 
     /// The state of this thread's values, and its last tile. The values after the span's last whole
@@ -246,19 +240,30 @@ impl<S: Source, const N: usize> Walk<S, N> {
         }));
 
         let (mut state, mut offset) = (op.identity(), 0);
+        let mut absorb = inlined!(|tile: &Tile<S, N>| self.for_each_chunk(
+            tile,
+            inlined!(|values, _| {
+                let chunk = if const { S::IS_INDEXED } {
+                    op.lift_indexed(values)
+                } else {
+                    op.lift_all(values)
+                };
+                state = op.combine(state, chunk);
+            }),
+        ));
+        // Computed values wait for no memory, so a test for each would be much of their cost.
+        if const { Self::IS_COMPUTED } {
+            while self.first + offset + u64::from(self.tile_stride() - self.gap) < self.end {
+                absorb(&Tile {
+                    whole: true,
+                    ..self.load(self.first + offset)
+                });
+                offset += u64::from(self.tile_stride());
+            }
+        }
         let last = loop {
             let tile = self.load(self.first + offset);
-            self.for_each_chunk(
-                &tile,
-                inlined!(|values, _| {
-                    let chunk = if const { S::IS_INDEXED } {
-                        op.lift_indexed(values)
-                    } else {
-                        op.lift_all(values)
-                    };
-                    state = op.combine(state, chunk);
-                }),
-            );
+            absorb(&tile);
             offset += u64::from(self.tile_stride());
             if offset >= self.extent {
                 break tile;

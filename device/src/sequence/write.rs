@@ -11,8 +11,8 @@ use bytemuck::Pod;
 /// As [`fold_share`](super::fold_share), then turns that state into the span's with `conclude`, and
 /// writes `map` of each value and the result.
 ///
-/// If `may_decline`, and a span of the warp cannot be written in whole chunks, it writes nothing,
-/// and gives the span's state.
+/// `declines` is told whether all spans of the warp can be written in whole chunks. If it holds,
+/// nothing is written, and the result is the span's state.
 ///
 /// # Safety
 /// `output` must be valid for writing at each of the span's indices.
@@ -20,7 +20,7 @@ use bytemuck::Pod;
 pub unsafe fn map_share<S: Source, O: Operator<S::Item, Output: Copy>, U: Pod>(
     (source, op, span, share): (S, &O, Span, Share),
     conclude: impl FnOnce(O::State) -> O::State,
-    (output, may_decline): (*mut U, bool),
+    (output, declines): (*mut U, impl FnOnce(bool) -> bool),
     map: impl Fn(S::Item, O::Output, Position) -> U,
 ) -> Option<O::State> {
     with_chunk_length!(S, |N| {
@@ -30,7 +30,7 @@ pub unsafe fn map_share<S: Source, O: Operator<S::Item, Output: Copy>, U: Pod>(
             conclude(state),
             span.packs_in_whole_warp::<N>(output.cast_const()),
         );
-        if may_decline && !packs {
+        if declines(packs) {
             return Some(state);
         }
         let result = op.finish(state);

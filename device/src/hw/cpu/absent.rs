@@ -35,6 +35,8 @@ unavailable! {
     read_global(*const u8, &mut [u8]);
     write_global(*mut u8, &[u8]);
     atomic_inc(*mut u32, u32, Ordering) -> u32;
+    atomic_load(*const u64) -> u64;
+    atomic_swap(*mut u64, u64) -> u64;
 }
 
 pub fn trap(reason: &'static str) -> ! {

@@ -93,10 +93,30 @@ state_space!(Published, read_global, write_global);
 
 /// # Safety
 /// If `enabled`, `counter` must be an aligned, writable `u32`.
-pub unsafe fn arrive(counter: Published, last: u32, enabled: bool) -> u32 {
+pub unsafe fn atomic_increment(counter: Published, last: u32, enabled: bool) -> u32 {
     if !enabled {
         return 0;
     }
     // SAFETY: the caller vouches for the address.
-    unsafe { model::atomic_inc(counter.0.cast(), last, Ordering::AcqRel) }
+    unsafe { model::atomic_inc(aligned(counter.0, 4).cast(), last, Ordering::Relaxed) }
+}
+
+/// # Safety
+/// If `enabled`, `cell` must be an aligned, readable `u64`.
+pub unsafe fn atomic_load(cell: Published, otherwise: u64, enabled: bool) -> u64 {
+    if !enabled {
+        return otherwise;
+    }
+    // SAFETY: the caller vouches for the address.
+    unsafe { model::atomic_load(aligned(cell.0, 8).cast()) }
+}
+
+/// # Safety
+/// If `enabled`, `cell` must be an aligned, writable `u64`.
+pub unsafe fn atomic_swap(cell: Published, value: u64, enabled: bool) -> u64 {
+    if !enabled {
+        return 0;
+    }
+    // SAFETY: the caller vouches for the address.
+    unsafe { model::atomic_swap(aligned(cell.0, 8).cast(), value) }
 }

@@ -7,7 +7,7 @@ mod memory;
 mod shared;
 
 pub use float::*;
-pub use memory::{Shared, arrive, dynamic_shared};
+pub use memory::{Shared, atomic_increment, atomic_load, atomic_swap, dynamic_shared};
 
 pub use shared::*;
 

@@ -1,4 +1,4 @@
-//! Loads, stores, the one atomic, and shared-memory symbols.
+//! Loads, stores, atomics, and shared-memory symbols.
 
 use crate::hw::memory::{Address, Generic, Piece, Published};
 use core::arch::asm;
@@ -95,14 +95,18 @@ pub fn dynamic_shared() -> (Shared, u32) {
     (Shared(address), bytes)
 }
 
-/// One predicated instruction. Operand 0 is the predicate, 1 the address, and the rest the data.
+/// One predicated instruction. Operand 0 is the predicate, 1 the address, and the rest the data,
+/// which is in 32-bit registers unless each operand names its class.
 macro_rules! predicated {
-    ($($ptx:expr),+; $enabled:expr, $register:ident $address:expr; $direction:ident $($word:expr),+) => {
+    ($($ptx:expr),+; $enabled:expr, $register:ident $address:expr; $direction:ident $($word:ident$(($of:ident))?),+) => {
+        predicated!($($ptx),+; $enabled, $register $address; $($direction(reg32) $word$(($of))?),+)
+    };
+    ($($ptx:expr),+; $enabled:expr, $register:ident $address:expr; $($direction:ident($class:ident) $data:expr),+) => {
         asm!(
             concat!("{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p ", $($ptx,)+ "; }}"),
             in(reg32) u32::from($enabled),
             in($register) $address,
-            $($direction(reg32) $word,)+
+            $($direction($class) $data,)+
             options(nostack),
         )
     };
@@ -168,25 +172,58 @@ state_space!(Shared, ".shared", reg32, |base, bytes| base
 state_space!(Generic, "", reg64, |base, bytes| base.wrapping_add(bytes));
 state_space!(Published, "", reg64, |base, bytes| base.wrapping_add(bytes));
 
-/// Adds one to a counter that wraps to zero after `last`, and gives its old value. It releases this
-/// thread's earlier writes to the whole GPU and acquires those of earlier arrivals. Gives 0 and does
-/// nothing unless `enabled`.
+/// Adds one to a counter that wraps to zero after `last`, and gives its old value. Gives 0 and does
+/// nothing unless `enabled`. Like the two below it is relaxed, and so orders no other access.
 ///
 /// # Safety
 /// If `enabled`, `counter` must be an aligned, writable `u32` in global memory.
 #[inline(always)]
-pub unsafe fn arrive(counter: Published, last: u32, enabled: bool) -> u32 {
+pub unsafe fn atomic_increment(counter: Published, last: u32, enabled: bool) -> u32 {
     let mut before = 0;
     // SAFETY: the caller vouches for the address if the atomic is enabled.
     unsafe {
-        asm!(
-            "{{ .reg .pred p; setp.ne.u32 p, {0}, 0; @p atom.acq_rel.gpu.inc.u32 {3}, [{1}], {2}; }}",
-            in(reg32) u32::from(enabled),
-            in(reg64) counter.0,
-            in(reg32) last,
-            inout(reg32) before,
-            options(nostack),
-        );
-    }
+        predicated!("atom.relaxed.gpu.global.inc.u32 {2}, [{1}], {3}"; enabled, reg64 counter.to_global(); inout(reg32) before, in(reg32) last)
+    };
     before
+}
+
+/// Reads both halves at once, or gives `otherwise` without touching memory unless `enabled`.
+///
+/// # Safety
+/// If `enabled`, `cell` must be an aligned, readable `u64` in global memory.
+#[inline(always)]
+pub unsafe fn atomic_load(cell: Published, otherwise: u64, enabled: bool) -> u64 {
+    let mut value = otherwise;
+    // SAFETY: the caller vouches for the address if the load is enabled.
+    unsafe {
+        predicated!("ld.relaxed.gpu.global.b64 {2}, [{1}]"; enabled, reg64 cell.to_global(); inout(reg64) value)
+    };
+    value
+}
+
+/// Writes both halves at once, and gives the old value. Gives 0 and does nothing unless `enabled`.
+///
+/// # Safety
+/// If `enabled`, `cell` must be an aligned, writable `u64` in global memory.
+#[inline(always)]
+pub unsafe fn atomic_swap(cell: Published, value: u64, enabled: bool) -> u64 {
+    let mut before = 0;
+    // SAFETY: the caller vouches for the address if the atomic is enabled.
+    unsafe {
+        predicated!("atom.relaxed.gpu.global.exch.b64 {2}, [{1}], {3}"; enabled, reg64 cell.to_global(); inout(reg64) before, in(reg64) value)
+    };
+    before
+}
+
+impl Published {
+    /// A generic atomic would first test which state space its address is in.
+    #[inline(always)]
+    fn to_global(self) -> u64 {
+        let address;
+        // SAFETY: address arithmetic only.
+        unsafe {
+            asm!("cvta.to.global.u64 {}, {};", lateout(reg64) address, in(reg64) self.0, options(pure, nomem, nostack));
+        }
+        address
+    }
 }

@@ -27,7 +27,7 @@ mod shared;
 mod sync;
 
 pub use float::*;
-pub use memory::{Shared, arrive, dynamic_shared, fingerprint};
+pub use memory::{Shared, atomic_increment, atomic_load, atomic_swap, dynamic_shared, fingerprint};
 pub use shared::*;
 pub use sync::*;
 

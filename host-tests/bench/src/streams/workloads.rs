@@ -170,8 +170,9 @@ impl Case {
         let with_workspace = |shape, words: &[u64], bytes: fn(LaunchShape) -> usize| {
             (shape, [words, &[workspace, bytes(shape) as u64]].concat())
         };
-        let in_blocks_of =
-            |values| LaunchShape::for_grid((rows * columns).div_ceil(values) as u32, 256);
+        let in_blocks_of = |values, threads| {
+            LaunchShape::for_grid((rows * columns).div_ceil(values) as u32, threads)
+        };
         let by_row = [input, rows, columns, output];
         match self.workload {
             RowSum | RowSumOfSquares => with_workspace(
@@ -195,7 +196,7 @@ impl Case {
                 matrix.launch_to_map::<f32>(),
                 vec![input, rows, columns, input, input + 4 * columns, output],
             ),
-            SharedTileMax => (in_blocks_of(TILE), vec![input, rows * columns, output]),
+            SharedTileMax => (in_blocks_of(TILE, 128), vec![input, rows * columns, output]),
             ArraySum => with_workspace(
                 LaunchShape::for_array::<f32>(columns),
                 &[input, columns, output],
@@ -207,7 +208,7 @@ impl Case {
                 LaunchShape::workspace_bytes::<f64, Sum>,
             ),
             Compact => (
-                in_blocks_of(256 * COMPACT_PER_THREAD),
+                in_blocks_of(256 * COMPACT_PER_THREAD, 256),
                 vec![input, columns, output, output + 4 * columns],
             ),
         }

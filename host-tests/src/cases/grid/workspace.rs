@@ -14,16 +14,26 @@ pub fn add(table: &mut Table) {
     table.add_named("one_workspace_serves_all", k::places, |run, _| {
         let sums = Subject::<Places>::grid(k::places).random_problem(run, 1, 5000);
         let products = Subject::<Matrices>::grid(k::matrices).random_problem(run, 1, 5000);
-        let workspace = run.zeroed(8192);
+        let workspace = run.zeroed(16_384);
         for shape in run.thinned(arbitrary_shapes()) {
             let plan = Plan {
                 shape,
-                workspace_bytes: 8192,
+                workspace_bytes: 16_384,
             };
             sums.check_answers(&plan.reduce_in(run, k::places, sums.job(), &workspace));
             products.check_answers(&plan.reduce_in(run, k::matrices, products.job(), &workspace));
         }
         expect_zeroed(&workspace);
+    });
+    table.add_named("workspace_at_any_word", k::matrices, |run, kernel| {
+        let subject = Subject::<Matrices>::grid(kernel);
+        let problem = subject.random_problem(run, 1, 5000);
+        let plan = subject.random_plan(run, &problem.layout, Shape::new(9, 40));
+        for offset in [0, 4] {
+            let workspace = run.upload_at(offset, &vec![0_u8; plan.workspace_bytes]);
+            problem.check_answers(&plan.reduce_in(run, kernel, problem.job(), &workspace));
+            expect_zeroed(&workspace);
+        }
     });
     table.add_named("same_bits_every_launch", k::float_sum, |run, _| {
         repeat(run, 60_000, 20)

@@ -25,6 +25,13 @@ pub fn add(table: &mut Table) {
             );
         }
     });
+    table.add_named("short_dense_rows", k::places, |run, kernel| {
+        short_dense_rows(run, row_major::<Places>(kernel));
+        short_dense_rows(run, row_major::<Dot>(k::dot));
+        short_dense_rows(run, row_major::<AffineMaps>(k::affine_maps));
+        short_dense_rows(run, Subject::<Places, _>::map(k::map_places, RowMajor));
+        short_dense_rows(run, Subject::<ByteSum, _>::map(k::map_bytes, RowMajor));
+    });
     table.add_named(
         "tall_column_major",
         k::column_major_affine_maps,
@@ -106,5 +113,23 @@ fn in_place<R: Reference<Item: Pod, Value: Debug>>(run: &Run, subject: Subject<R
             run.launch(subject.kernel, shape, (job,));
             problem.check_mapped_over(problem.values.clone(), &problem.input.download());
         }
+    }
+}
+
+/// Enough rows to be preloaded, at lengths where a lane has a row to itself or a second tile.
+fn short_dense_rows<R: Reference, U: Pod>(run: &Run, subject: Subject<R, U>) {
+    for (chunks, tail) in [
+        (3, 0),
+        (4, 0),
+        (4, 1),
+        (8, 1),
+        (9, 1),
+        (10, 1),
+        (14, 1),
+        (19, 1),
+        (80, 1),
+    ] {
+        let layout = Layout::dense(RowMajor, 101, chunks * chunk::<R>() + tail);
+        subject.check_in_any_launch(run, &Problem::random(run, layout));
     }
 }

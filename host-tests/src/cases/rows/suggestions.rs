@@ -1,6 +1,6 @@
 //! The device uses a suggested launch as the host meant it to.
 
-use cuda_reduce::{MinMax, RowMajor, Rows};
+use cuda_reduce::{LaunchShape, MinMax, RowMajor, Rows};
 use cuda_reduce_kernels::reductions::Readers;
 use cuda_reduce_kernels::rows as k;
 
@@ -58,9 +58,10 @@ pub fn add(table: &mut Table) {
         k::readers,
         |run, kernel| {
             let (problem, plan) = suggested(run, 2, 300_000);
-            // The last word is a state, which is overwritten and then cleared if it is used at all.
+            // The last cell is overwritten and then cleared if it is used at all. The last word
+            // may be spare, to align the cells.
             let workspace = run.zeroed(plan.workspace_bytes);
-            workspace.write(plan.workspace_bytes - 1, &[1]);
+            workspace.write(plan.workspace_bytes - 5, &[1]);
             plan.reduce_in(run, kernel, problem.job(), &workspace);
             expect_zeroed(&workspace);
         },
@@ -71,13 +72,14 @@ pub fn add(table: &mut Table) {
         |run, kernel| {
             let (problem, plan) = suggested(run, 1, 300_000);
             for parts in [1, 2, 3] {
-                // A counter and two words for each part, and then not quite another part.
+                // Not quite enough for another part.
+                let one_more = LaunchShape::for_grid(parts + 1, 1);
                 let plan = Plan {
-                    workspace_bytes: 4 + 8 * parts + 7,
+                    workspace_bytes: one_more.workspace_bytes::<u32, MinMax>() - 1,
                     ..plan
                 };
                 let blocks = reading_blocks(&problem.answers(run, kernel, plan), plan);
-                assert_eq!(blocks, [[0, parts as u32 - 1]]);
+                assert_eq!(blocks, [[0, parts - 1]]);
             }
         },
     );
