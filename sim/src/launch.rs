@@ -19,8 +19,8 @@ const MAX_LAUNCH_THREADS: u32 = 1 << 28;
 /// ```
 /// use cuda_reduce_sim::{run_block, thread};
 ///
-/// let odd = run_block(7, |rank| thread::barrier_count(rank % 2 == 1))?;
-/// assert_eq!(odd, [3; 7]);
+/// let odd = run_block(7, |rank| thread::ballot(u32::MAX, rank % 2 == 1))?;
+/// assert_eq!(odd, [0b010_1010; 7]);
 /// # Ok::<(), cuda_reduce_sim::Error>(())
 /// ```
 pub fn run_block<R>(threads: u32, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error> {
@@ -33,8 +33,8 @@ pub fn run_block<R>(threads: u32, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error>
 /// use cuda_reduce_sim::{Launch, thread};
 ///
 /// for seed in 0..4 {
-///     let counts = Launch::new(3, (8, 5)).seed(seed).run(|| thread::barrier_count(true))?;
-///     assert_eq!(counts, [40; 120]);
+///     let blocks = Launch::new(3, (8, 5)).seed(seed).run(|| thread::block_idx()[0])?;
+///     assert_eq!(blocks, [[0; 40], [1; 40], [2; 40]].concat());
 /// }
 /// # Ok::<(), cuda_reduce_sim::Error>(())
 /// ```

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::barrier::{Barrier, BarrierKind};
+use super::barrier::{BARRIER, Barrier};
 use super::caller::{Caller, SourceLocation};
 use super::causality::BlockViews;
 use super::fault::{Checked, Fault};
@@ -45,21 +45,13 @@ impl Block {
     }
 
     /// Returns whether the barrier has opened.
-    pub fn arrive_at_barrier(
-        &mut self,
-        caller: &Caller,
-        kind: BarrierKind,
-        vote: bool,
-    ) -> Checked<bool> {
+    pub fn arrive_at_barrier(&mut self, caller: &Caller) -> Checked<bool> {
         if let Some(returned) = self.first_returned {
-            return Err(Fault::returned_early(caller, kind, returned));
+            return Err(Fault::returned_early(caller, BARRIER, returned));
         }
-        let Some(votes) = self.barrier.arrive(caller, kind, vote, self.threads)? else {
+        if !self.barrier.arrive(caller, self.threads)? {
             return Ok(false);
-        };
-        self.warps
-            .iter_mut()
-            .for_each(|warp| warp.replies.fill(votes));
+        }
         self.shared.shadow.barrier();
         self.views.synchronise(0..self.threads);
         Ok(true)
@@ -84,8 +76,8 @@ impl Block {
 
     /// Records that a thread has returned.
     pub fn retire(&mut self, thread: usize) -> Checked {
-        if let Some((waiter, kind)) = &self.barrier.first_waiter {
-            return Err(Fault::returned_early(waiter, kind, thread as u32));
+        if let Some(waiter) = &self.barrier.first_waiter {
+            return Err(Fault::returned_early(waiter, BARRIER, thread as u32));
         }
         self.returned += 1;
         self.first_returned.get_or_insert(thread as u32);
@@ -98,8 +90,8 @@ impl Block {
 
     /// Adds one thread from each waiting group to a deadlock report.
     pub fn describe_waiters(&self, mut fault: Box<Fault>) -> Box<Fault> {
-        if let Some((waiter, kind)) = &self.barrier.first_waiter {
-            fault = fault.by(waiter, format_args!("waits at {kind}"));
+        if let Some(waiter) = &self.barrier.first_waiter {
+            fault = fault.by(waiter, format_args!("waits at {BARRIER}"));
         }
         let meetings = self.warps.iter().flat_map(|warp| &warp.meetings);
         meetings

@@ -55,7 +55,7 @@ pub struct Warp {
     /// At most one for each mask.
     pub meetings: Vec<Meeting>,
     operands: [Operands; WARP_SIZE],
-    /// What each lane's last barrier or warp instruction gave it.
+    /// What each lane's last warp instruction gave it.
     pub replies: [u32; WARP_SIZE],
 }
 

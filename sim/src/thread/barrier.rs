@@ -1,6 +1,5 @@
-//! Block barriers.
+//! The block barrier.
 
-use crate::model::barrier::BarrierKind;
 use crate::runtime::current;
 
 /// Waits for every thread of the block, and orders their memory accesses (PTX `barrier.sync`).
@@ -9,24 +8,11 @@ use crate::runtime::current;
 /// [`ReturnedEarly`](crate::ErrorKind::ReturnedEarly).
 #[track_caller]
 pub fn barrier() {
-    arrive(BarrierKind::Plain, false);
-}
-
-/// A [`barrier`] that returns how many threads passed `true` (PTX `barrier.red.popc`).
-///
-/// Meeting a plain barrier is [`MismatchedCollectives`](crate::ErrorKind::MismatchedCollectives).
-#[track_caller]
-pub fn barrier_count(p: bool) -> u32 {
-    arrive(BarrierKind::Counting, p)
-}
-
-#[track_caller]
-fn arrive(kind: BarrierKind, vote: bool) -> u32 {
     current::call(|machine, caller| {
-        if machine.block().arrive_at_barrier(caller, kind, vote)? {
+        if machine.block().arrive_at_barrier(caller)? {
             machine.wake_block(machine.running.slot);
         }
         Ok(())
     });
-    current::suspend()
+    current::suspend();
 }

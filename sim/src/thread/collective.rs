@@ -27,12 +27,12 @@ pub struct Collective {
 /// use cuda_reduce_sim::{run_block, thread};
 ///
 /// #[track_caller]
-/// fn block_any(p: bool) -> bool {
-///     let _collective = thread::enter("block_any");
-///     thread::barrier_count(p) != 0
+/// fn warp_any(p: bool) -> bool {
+///     let _collective = thread::enter("warp_any");
+///     thread::ballot(u32::MAX, p) != 0
 /// }
 ///
-/// assert_eq!(run_block(3, |rank| block_any(rank == 1)).unwrap(), [true; 3]);
+/// assert_eq!(run_block(3, |rank| warp_any(rank == 1)).unwrap(), [true; 3]);
 /// ```
 #[track_caller]
 pub fn enter(name: &'static str) -> Collective {

@@ -11,7 +11,7 @@ mod global;
 mod shared;
 mod warp;
 
-pub use barrier::{barrier, barrier_count};
+pub use barrier::barrier;
 pub use collective::{Collective, enter};
 pub use context::{block_dim, block_idx, grid_dim, isa, thread_idx, trap};
 pub use global::{atomic_inc, atomic_load, atomic_swap, fence, read_global, write_global};

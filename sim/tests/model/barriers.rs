@@ -1,17 +1,26 @@
-use cuda_reduce_sim::ErrorKind::{Deadlock, MismatchedCollectives, ReturnedEarly};
+use std::cell::Cell;
+
+use cuda_reduce_sim::ErrorKind::{Deadlock, ReturnedEarly};
 use cuda_reduce_sim::run_block;
-use cuda_reduce_sim::thread::{barrier, barrier_count, sync_warp};
+use cuda_reduce_sim::thread::{barrier, sync_warp};
 
 use crate::support::*;
 
 #[test]
-fn counts_votes_phase_after_phase() {
+fn opens_phase_after_phase() {
     for threads in [1, 7, 32, 33, 65, 1000, 1024] {
-        let counts = run_block(threads, |rank| {
-            [2, 3, 5].map(|n| barrier_count(rank % n == 0))
+        let arrivals = Cell::new(0);
+        let seen = run_block(threads, |_| {
+            [(); 3].map(|()| {
+                arrivals.set(arrivals.get() + 1);
+                barrier();
+                let seen = arrivals.get();
+                barrier();
+                seen
+            })
         });
-        let expected = [2, 3, 5].map(|n| threads.div_ceil(n));
-        assert_eq!(counts.unwrap(), vec![expected; threads as usize]);
+        let expected = [1, 2, 3].map(|phase| phase * threads);
+        assert_eq!(seen.unwrap(), vec![expected; threads as usize]);
     }
 }
 
@@ -20,20 +29,7 @@ fn returning_before_or_while_others_wait() {
     let wait = Line::default();
     assert_reports(ReturnedEarly, 2, &[(0, Some(&wait)), (1, None)], |rank| {
         if rank == 0 {
-            barrier_count(wait.mark(true));
-        }
-    });
-}
-
-#[test]
-fn plain_barrier_meets_counting_barrier() {
-    let (plain, counting) = (Line::default(), Line::default());
-    let sites = [(0, Some(&plain)), (1, Some(&counting))];
-    assert_reports(MismatchedCollectives, 2, &sites, |rank| {
-        if rank == 0 {
-            (plain.mark(()), barrier()).1
-        } else {
-            barrier_count(counting.mark(true));
+            (wait.mark(()), barrier()).1
         }
     });
 }
@@ -47,7 +43,7 @@ fn barrier_and_warp_instruction_wait_for_each_other() {
         &[(0, Some(&block)), (1, Some(&warp))],
         |rank| {
             if rank == 0 {
-                barrier_count(block.mark(true));
+                (block.mark(()), barrier()).1
             } else {
                 sync_warp(warp.mark(FULL));
             }

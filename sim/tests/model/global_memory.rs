@@ -46,7 +46,10 @@ const FENCED: LastBlockSums = LastBlockSums {
     before_ticket: fence,
     order: Relaxed,
     after_ticket: fence,
-    share: |last| thread::barrier_count(last) != 0,
+    share: |last| {
+        barrier();
+        thread::ballot(FULL, last) != 0
+    },
 };
 const UNFENCED: LastBlockSums = LastBlockSums {
     before_ticket: || (),

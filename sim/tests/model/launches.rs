@@ -1,8 +1,10 @@
 use std::hint::black_box;
 
 use cuda_reduce_sim::ErrorKind::InvalidLaunch;
-use cuda_reduce_sim::thread::{self, barrier_count};
+use cuda_reduce_sim::thread::{self, barrier};
 use cuda_reduce_sim::{Isa, Launch, run_block};
+
+use crate::support::{load, rank, store};
 
 fn indices([nx, ny, nz]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     (0..nz).flat_map(move |z| (0..ny).flat_map(move |y| (0..nx).map(move |x| [x, y, z])))
@@ -67,22 +69,26 @@ fn a_thread_cannot_launch() {
 
 #[test]
 fn stacks_hold_large_frames() {
-    let sums = run_block(2, |rank| {
+    let firsts = run_block(2, |rank| {
         let mut frame = [0_u8; 256 << 10];
         black_box(&mut frame)[0] = rank as u8;
-        barrier_count(true) + u32::from(frame[0])
+        barrier();
+        u32::from(frame[0])
     });
-    assert_eq!(sums.unwrap(), [2, 3]);
+    assert_eq!(firsts.unwrap(), [0, 1]);
 }
 
 #[test]
 fn os_threads_launch_at_once_without_exhausting_mappings() {
     std::thread::scope(|scope| {
-        for votes in 0..24 {
+        for launcher in 0..24 {
             scope.spawn(move || {
-                let counts =
-                    Launch::new(2, 1024).run(|| barrier_count(thread::thread_idx()[0] < votes));
-                assert_eq!(counts.unwrap(), [votes; 2048]);
+                let heard = Launch::new(2, 1024).run(|| {
+                    store(rank(), launcher);
+                    barrier();
+                    load(1023 - rank())
+                });
+                assert_eq!(heard.unwrap(), [launcher; 2048]);
             });
         }
     });
