@@ -4,11 +4,11 @@
 //! The readers publish two halves that every thread then combines. That saves them a shuffle, or
 //! lets two warps read.
 
-use super::layout::{Layout, warp_is_among_first};
+use super::layout::{Layout, any_in_warp};
 use super::scratch::result;
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, States, is_cheap, neutral_for};
-use crate::thread;
+
 use crate::unroll::inlined;
 use crate::value::Value;
 use crate::warp::LaneSet;
@@ -66,7 +66,8 @@ fn gather<S: Value, T, O: Operator<T>, const THREADS: u32>(
     let uses_redux =
         THREADS != 0 && O::TUNING.redux && hw::has_redux() && most_readers >= WARP_SIZE;
     let halves = !uses_redux || most_readers > WARP_SIZE;
-    let reads = warp_is_among_first(if several_warps { layout.readers() } else { 0 });
+    let reader = layout.reader();
+    let reads = any_in_warp(reader < if several_warps { layout.readers() } else { 0 });
     hw::barrier();
     if reads {
         let own = read();
@@ -84,11 +85,9 @@ fn gather<S: Value, T, O: Operator<T>, const THREADS: u32>(
                     .butterfly(op, own, 1),
             )
         };
-        let is_second = halves & (thread::rank() == width);
+        let is_second = halves & (reader == width);
         // SAFETY: there is room for two narrow results.
-        unsafe {
-            result::<O::State>(is_second.into()).store(half, (thread::rank() == 0) | is_second)
-        };
+        unsafe { result::<O::State>(is_second.into()).store(half, (reader == 0) | is_second) };
     }
     hw::barrier();
     // SAFETY: as above.

@@ -67,7 +67,11 @@ impl Tuning {
             } else {
                 None
             },
-            tally_up_to: if matches!(op, Redux::Add) { 1024 } else { 512 },
+            tally_up_to: match (op, words) {
+                (Redux::Add, 1) => 1024,
+                (_, 1) => 512,
+                _ => 0,
+            },
             ..Self::CHEAP
         }
     }

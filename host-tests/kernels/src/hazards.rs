@@ -137,6 +137,7 @@ scoped_hazard_kernels! {
 }
 
 hazard_kernels! {
+    block_integer_sums = |x, _| block_reduce_sum(x) + (block_reduce_sum(u64::from(x) << 27) >> 27) as u32;
     block_handle = |x, _| Block::<512>::new().max(x as f32) as u32;
     block_scratch_handle = |x, _| Block::<512>::new().with_scratch(scratch()).sum(x);
     block_barrier = |x, _| {

@@ -81,6 +81,7 @@ pub fn add(table: &mut Table) {
         array: |values, _| sum(values);
     }
     add_hazards! {
+        block_integer_sums: Group(BLOCK, |values, _| 2 * sum(values));
         block_handle: Group(BLOCK, |values, _| fold(values, u32::max));
         block_scratch_handle: Group(BLOCK, |values, _| sum(values));
         block_barrier: Group(BLOCK, |values, rank| values[BLOCK - 1 - rank]);
