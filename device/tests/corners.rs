@@ -31,6 +31,20 @@ fn a_rounded_mean_adds_nothing_to_the_variance() {
 }
 
 #[test]
+fn moments_weigh_every_thread_alike_where_the_size_is_a_power_of_two() {
+    for threads in (0..=10).map(|power| 1 << power) {
+        let kernel = |rank| {
+            (
+                block_reduce(rank as f32, MeanVariance).mean,
+                block_reduce(f64::from(rank), MeanVariance).mean,
+            )
+        };
+        let (single, double) = run_block(threads, kernel).unwrap()[0];
+        assert_eq!([single.into(), double], [f64::from(threads - 1) / 2.0; 2]);
+    }
+}
+
+#[test]
 fn the_last_word_of_a_value_holds_nothing_from_beyond_it() {
     let neighbours = [[1_u8; 5], [2; 5]];
     assert_eq!(neighbours[0].word(1), 1);

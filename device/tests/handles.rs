@@ -83,14 +83,12 @@ fn each_choice_is_right_with_a_handles_own_scratch() {
 fn either_warp_of_a_block_of_64_may_read() {
     let kernel = || {
         let value = (thread::rank() + thread::block_idx()[0]) as f32;
-        let mean = block_reduce(value, MeanVariance).mean;
         [
-            block_reduce_sum(value),
-            Block::<64>::new().sum(value),
-            64.0 * mean,
+            block_reduce(value, MeanVariance).mean,
+            Block::<64>::new().reduce(value, MeanVariance).mean,
         ]
     };
-    let expected = (0..4).flat_map(|block| [[(2016 + 64 * block) as f32; 3]; 64]);
+    let expected = (0..4).flat_map(|block| [[31.5 + block as f32; 2]; 64]);
     assert_eq!(
         Launch::new(4, 64).run(kernel).unwrap(),
         Vec::from_iter(expected)

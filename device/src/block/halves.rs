@@ -8,7 +8,7 @@ use super::layout::{Layout, any_in_warp};
 use super::scratch::result;
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, States, is_cheap, neutral_for};
-
+use crate::thread;
 use crate::unroll::inlined;
 use crate::value::Value;
 use crate::warp::LaneSet;
@@ -31,7 +31,7 @@ pub fn fold<T, O: Operator<T>, const THREADS: u32>(
         let slots = layout.read_padded_batch(op.identity());
         HalvesLayout::<O::State, THREADS>::lift_batch(&States::of(op), &slots)
     });
-    gather(op, layout, state, read)
+    gather(op, layout, state, (thread::rank(), read))
 }
 
 /// As [`fold`] of the lifted values, which have one word. The operator is repeatable.
@@ -44,29 +44,29 @@ pub fn fold_values<T: Value, O: Operator<T>, const THREADS: u32>(
     let layout = HalvesLayout::<T, THREADS>::new(threads);
     // SAFETY: values of one word have a slot each.
     unsafe { layout.own_slot().store(value, true) };
-    gather(
-        op,
-        layout,
-        op.lift(value),
-        inlined!(|| HalvesLayout::<T, THREADS>::lift_batch(op, &layout.read_any_batch())),
-    )
+    // Here the readers do most of the work, and the first warps of blocks of 64 all share two of a
+    // multiprocessor's four schedulers. So in about half of those blocks, the second warp reads.
+    let swaps =
+        threads == 2 * WARP_SIZE && thread::block_idx()[0].wrapping_mul(0x9e37_79b9) >> 31 == 1;
+    let reader = thread::rank() ^ if swaps { WARP_SIZE } else { 0 };
+    let read = inlined!(|| HalvesLayout::<T, THREADS>::lift_batch(op, &layout.read_any_batch()));
+    gather(op, layout, op.lift(value), (reader, read))
 }
 
-/// `read` gives the state of a reader's batch. A block of one warp uses each thread's `state` instead,
-/// in a branch that is taken while the last load is in flight.
+/// `reader` is this thread's place among the readers, and `read` gives the state of its batch. A block
+/// of one warp uses each thread's `state` instead, in a branch that is taken while the last load is in flight.
 #[inline(always)]
 fn gather<S: Value, T, O: Operator<T>, const THREADS: u32>(
     op: &O,
     layout: HalvesLayout<S, THREADS>,
     state: O::State,
-    read: impl FnOnce() -> O::State,
+    (reader, read): (u32, impl FnOnce() -> O::State),
 ) -> O::State {
     let several_warps = layout.threads > WARP_SIZE;
     let most_readers = HalvesLayout::<S, THREADS>::MOST_READERS;
     let uses_redux =
         THREADS != 0 && O::TUNING.redux && hw::has_redux() && most_readers >= WARP_SIZE;
     let halves = !uses_redux || most_readers > WARP_SIZE;
-    let reader = layout.reader();
     let reads = any_in_warp(reader < if several_warps { layout.readers() } else { 0 });
     hw::barrier();
     if reads {

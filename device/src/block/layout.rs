@@ -130,26 +130,11 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         state
     }
 
-    /// This thread's place among the readers: as a rule its rank.
-    ///
-    /// The first warps of blocks of 64 all share two of a multiprocessor's four schedulers, which
-    /// would then be the limit. So in about half of those blocks, the second warp reads.
-    #[inline(always)]
-    pub fn reader(self) -> u32 {
-        let swaps = thread::block_idx()[0].wrapping_mul(0x9e37_79b9) >> 31;
-        thread::rank()
-            ^ if self.threads == 2 * WARP_SIZE {
-                swaps * WARP_SIZE
-            } else {
-                0
-            }
-    }
-
     /// Run by one or two whole reading warps: gives this thread's batch, with `filler` where it is not
     /// filled. The readers write those fillers themselves, which spares every other warp a store.
     #[inline(always)]
     pub fn read_padded_batch(self, filler: S) -> Slots {
-        let rank = self.reader();
+        let rank = thread::rank();
         if THREADS == 0 || self.missing() > 0 {
             let last_warp = (self.readers() - 1) & WARP_SIZE & (Self::MOST_READERS - 1);
             let writes = rank.wrapping_sub(last_warp) < self.missing();

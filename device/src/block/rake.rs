@@ -1,7 +1,8 @@
 //! The block reduction for any operator: every thread stores its value, a few warps fold the lot
 //! with 16-byte loads, and every thread combines what they publish.
 //!
-//! Values are always paired as a balanced tree in thread order, and nothing needs an identity.
+//! Values are combined in thread order, and nothing needs an identity. Where the size is a power of
+//! two from 32 on, they are paired as a balanced tree.
 
 use super::layout::{Layout, warp_is_among_first};
 use super::scratch::{Slots, result};
@@ -217,7 +218,7 @@ impl<S: Value, O: Operator<S>, const THREADS: u32, const WARPS: usize, const BY_
         );
         if THREADS != 0 && readers == Self::MOST_READERS {
             fold_full(crew, own)
-        } else if const { O::COMMUTATIVE && O::HAS_IDENTITY } {
+        } else if const { O::COMMUTATIVE && O::HAS_IDENTITY && !BY_WARP } {
             // It is quicker to combine the identity than to test for each lane that has nothing.
             let own = select(thread::rank() < readers, own, op.identity());
             if threads >= WARP_SIZE {

@@ -96,7 +96,8 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
 
     #[inline(always)]
     fn is_balanced(self) -> bool {
-        self.threads.is_power_of_two()
+        // A smaller block could leave a batch unfinished, and those are folded in turn.
+        self.threads.is_power_of_two() && self.threads >= WARP_SIZE
     }
 
     #[inline(always)]
