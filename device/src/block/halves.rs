@@ -53,8 +53,10 @@ pub fn fold_values<T: Value, O: Operator<T>, const THREADS: u32>(
     gather(op, layout, op.lift(value), (reader, read))
 }
 
-/// `reader` is this thread's place among the readers, and `read` gives the state of its batch. A block
-/// of one warp uses each thread's `state` instead, in a branch that is taken while the last load is in flight.
+/// `reader` is this thread's place among the readers, and `read` gives the state of its batch.
+///
+/// A block of one warp uses each thread's `state` instead, in a branch that is taken while the last
+/// load is in flight.
 #[inline(always)]
 fn gather<S: Value, T, O: Operator<T>, const THREADS: u32>(
     op: &O,
@@ -76,7 +78,7 @@ fn gather<S: Value, T, O: Operator<T>, const THREADS: u32>(
         } else if const { THREADS == 0 } {
             LaneSet::fold_at_least(op, layout.readers().div_ceil(2), own)
         } else {
-            // Many small blocks share a multiprocessor, which has no time for extra shuffles of two words.
+            // In small blocks, extra shuffles of two words would cost too much throughput.
             let eager = O::State::WORDS == 1 || THREADS > 128 || O::TUNING.repeatable;
             (
                 most_readers / 2,

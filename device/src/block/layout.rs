@@ -122,6 +122,11 @@ impl<S: Value, const THREADS: u32, const WARPS: usize, const BY_WARP: bool>
         let sharers = self.sharers();
         if const { BY_WARP } {
             state = sharers.fold_to_first(op, state);
+        } else if const { Self::MOST_SLOTS * 2 == Self::CAPACITY } {
+            // libNVVM would make a loop of this one step.
+            if sharers.width > 1 {
+                state = LaneSet::split(2, self.threads).tree(op, state);
+            }
         } else if const { Self::SHARES } {
             state = sharers.tree(op, state);
         }

@@ -6,7 +6,7 @@
 
 use super::layout::{Layout, warp_is_among_first};
 use super::scratch::{Slots, result};
-use crate::hw::{self, ALL_LANES, WARP_SIZE};
+use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, States};
 use crate::thread;
 use crate::unroll::{inlined, pairwise, smaller};
@@ -74,6 +74,8 @@ impl<S: Value, O: Operator<S>, const THREADS: u32, const WARPS: usize, const BY_
     const BATCH: usize = Layout::<S, THREADS, WARPS, BY_WARP>::BATCH;
     const MOST_READERS: u32 = Layout::<S, THREADS, WARPS, BY_WARP>::MOST_READERS;
     const IS_LIGHT: bool = O::State::WORDS == 1 && !BY_WARP;
+    /// Whether lanes with no batch combine the identity, which is quicker than a test at each step.
+    const PADS: bool = O::COMMUTATIVE && O::HAS_IDENTITY && !BY_WARP;
 
     /// The readers whose one or two results every thread loads at once.
     const FIRST_READERS: u32 = if Self::MOST_READERS > WARP_SIZE && (THREADS == 0 || WARPS > 2) {
@@ -96,7 +98,11 @@ impl<S: Value, O: Operator<S>, const THREADS: u32, const WARPS: usize, const BY_
         let reads = warp_is_among_first(readers);
         hw::barrier();
         if reads {
-            self.publish(self.fold_batch());
+            let (total, rank) = (self.fold_crews(), thread::rank());
+            // SAFETY: there is room for the results of any layout.
+            unsafe {
+                result::<O::State>(rank / Self::CREW).store(total, rank.is_multiple_of(Self::CREW))
+            };
         }
         hw::barrier();
         let mut results = self.load_results(0);
@@ -152,82 +158,71 @@ impl<S: Value, O: Operator<S>, const THREADS: u32, const WARPS: usize, const BY_
         }
     }
 
-    /// The state of this thread's batch. A thread that has none repeats the last.
+    /// Run by the reading warps: gives each crew's total in its first lane.
     #[inline(always)]
-    fn fold_batch(self) -> O::State {
-        let (op, reader) = (self.op, thread::rank().min(self.layout.readers() - 1));
-        let batch = Layout::<S, THREADS, WARPS, BY_WARP>::batch(reader);
+    fn fold_crews(self) -> O::State {
+        let (op, layout, readers) = (&self.op, self.layout, self.layout.readers());
+        // A lane that has no batch repeats the last.
+        let reader = thread::rank().min(readers - 1);
         // SAFETY: a reader's batch is within the layout.
-        let load = inlined!(|| unsafe { batch.load_leftovers::<S>(Self::BATCH) });
-        // Narrow slots are loaded first, to hide the branch. Wide ones would take too many registers.
-        let early = (S::WORDS <= 2).then(load);
-        if self.layout.missing() == 0 {
+        let load = inlined!(|| unsafe {
+            Layout::<S, THREADS, WARPS, BY_WARP>::batch(reader).load_leftovers::<S>(Self::BATCH)
+        });
+        // Words are loaded first, to hide the branch. Wider slots would take too many registers.
+        let early = (S::WORDS == 1).then(load);
+        let crew = LaneSet::full(Self::CREW).eager_if(O::State::WORDS == 1);
+
+        let own = if layout.missing() == 0 && (!Self::PADS || layout.threads >= WARP_SIZE) {
             let slots = match early {
                 Some(slots) => slots,
                 None => load(),
             };
-            return Layout::<S, THREADS, WARPS, BY_WARP>::lift_batch(&op, &slots);
+            let own = Layout::<S, THREADS, WARPS, BY_WARP>::lift_batch(op, &slots);
+            if THREADS != 0 && readers == Self::MOST_READERS {
+                return self.fold_full(crew, own);
+            } else if const { Self::PADS } {
+                return self.fold_full(
+                    crew.up_to(readers),
+                    select(thread::rank() < readers, own, op.identity()),
+                );
+            }
+            own
+        } else {
+            self.lift_unfinished(hw::afresh(reader), early)
+        };
+        crew.among_first(readers).tree(op, own)
+    }
+
+    #[inline(always)]
+    fn fold_full(self, crew: LaneSet, own: O::State) -> O::State {
+        if const { O::COMMUTATIVE && !O::TUNING.symmetric } {
+            crew.butterfly(&self.op, own, 1)
+        } else {
+            crew.fold_to_first(&self.op, own)
         }
-        let filled = hw::afresh(self.layout.filled_from(reader) as u32) as usize;
-        match early {
-            Some(slots) => pairwise!(
+    }
+
+    /// The state of the filled slots of a batch, which may have been loaded `early`.
+    #[inline(always)]
+    fn lift_unfinished(self, reader: u32, early: Option<Slots>) -> O::State {
+        let (op, filled) = (self.op, self.layout.filled_from(reader) as u32);
+        if let Some(slots) = early {
+            return pairwise!(
                 Self::BATCH,
                 // Left to see the same steps in both arms, LLVM would put them before the branch.
                 |slot| op.lift(map_words(slots.get(slot), hw::afresh)),
-                inlined!(|left, right, slot, _| self.join_if(left, right, slot < filled))
-            ),
-            None => {
-                // SAFETY: only filled slots are loaded.
-                let lift = inlined!(|slot| op.lift(unsafe { batch.skip::<S>(slot).load() }));
-                let (mut state, mut slot) = (lift(0), 1);
-                while slot < filled.min(Self::BATCH) as u32 {
-                    state = op.combine(hw::kept(&state), lift(slot));
-                    slot = hw::opaque(slot + 1);
-                }
-                state
-            }
+                inlined!(|left, right, slot, _| self.join_if(left, right, (slot as u32) < filled))
+            );
         }
-    }
-
-    /// Stores the total of each crew.
-    #[inline(always)]
-    fn publish(self, own: O::State) {
-        let (op, rank, readers) = (&self.op, thread::rank(), self.layout.readers());
-        let total = if const { O::TUNING.redux && Self::CREW == WARP_SIZE } && hw::has_redux() {
-            op.redux(ALL_LANES, select(rank < readers, own, op.identity()))
-        } else {
-            self.fold_crew(own)
-        };
-        // SAFETY: there is room for the results of any layout.
-        unsafe {
-            result::<O::State>(rank / Self::CREW).store(total, rank.is_multiple_of(Self::CREW))
-        };
-    }
-
-    /// Gives a result that is right in each crew's first lane.
-    #[inline(always)]
-    fn fold_crew(self, own: O::State) -> O::State {
-        let (op, threads, readers) = (&self.op, self.layout.threads, self.layout.readers());
-        let crew = LaneSet::full(Self::CREW).eager_if(O::State::WORDS == 1);
-        let fold_full = inlined!(
-            |crew: LaneSet, own| if const { O::COMMUTATIVE && !O::TUNING.symmetric } {
-                crew.butterfly(op, own, 1)
-            } else {
-                crew.fold_to_first(op, own)
-            }
-        );
-        if THREADS != 0 && readers == Self::MOST_READERS {
-            fold_full(crew, own)
-        } else if const { O::COMMUTATIVE && O::HAS_IDENTITY && !BY_WARP } {
-            // It is quicker to combine the identity than to test for each lane that has nothing.
-            let own = select(thread::rank() < readers, own, op.identity());
-            if threads >= WARP_SIZE {
-                fold_full(crew.up_to(readers), own)
-            } else {
-                LaneSet::only_warp(threads).fold_compactly(op, own)
-            }
-        } else {
-            crew.among_first(readers).tree(op, own)
+        let batch = Layout::<S, THREADS, WARPS, BY_WARP>::batch(reader);
+        // SAFETY: only filled slots are loaded.
+        let lift = inlined!(|slot| op.lift(unsafe { batch.skip::<S>(slot).load() }));
+        let (mut state, mut slot) = (lift(0), 1);
+        while slot < filled.min(Self::BATCH as u32) {
+            let next = lift(slot);
+            state = op.combine(hw::kept(&state), next);
+            slot = hw::opaque(slot + 1);
         }
+        state
     }
 }

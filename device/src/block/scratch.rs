@@ -6,7 +6,8 @@
 //! - *Results* are not touched before the first barrier, and may be read after the last.
 //!
 //! So what one call does after its last barrier never meets what the next does before its first,
-//! whatever their types, and no state is carried from call to call.
+//! whatever their types, and no state is carried from call to call. The [tally](super::tally) has
+//! cells of its own.
 
 use crate::hw::{self, Address, Shared};
 use crate::unroll::{inlined, power_of_two_for, unroll};

@@ -25,7 +25,6 @@ impl<B, const THREADS: u32> Copy for Warps<'_, B, THREADS> {}
 #[derive(Clone, Copy)]
 enum Exchange {
     Partials,
-
     Contest,
     Tally,
     Relay,
@@ -44,7 +43,7 @@ impl<B: Buffers, const THREADS: u32> Warps<'_, B, THREADS> {
         if !tuning.redux || words > partials::MAX_WORDS {
             None
         } else if B::ALTERNATE && (is_small || (words == 1 && THREADS > 256)) {
-            // With one barrier it has the most throughput too, except where eight are folded in each thread.
+            // With one barrier it has the most throughput too, unless each thread folds eight.
             Some(Exchange::Partials)
         } else if atomic == words && !is_small && THREADS <= tuning.tally_up_to {
             Some(Exchange::Tally)
@@ -98,6 +97,16 @@ impl<B: Buffers, const THREADS: u32> Team for Warps<'_, B, THREADS> {
     fn is_balanced(self) -> bool {
         // A smaller block could leave a batch unfinished, and those are folded in turn.
         self.threads.is_power_of_two() && self.threads >= WARP_SIZE
+    }
+
+    #[inline(always)]
+    fn seldom(self) -> Self {
+        let threads = if THREADS == 0 {
+            hw::afresh(self.threads)
+        } else {
+            self.threads
+        };
+        Self { threads, ..self }
     }
 
     #[inline(always)]

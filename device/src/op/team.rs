@@ -30,7 +30,8 @@ pub struct Tuning {
 /// An atomic instruction that does the work of `combine` on the first `words` of a state.
 ///
 /// It is either the whole state, of one word or a sum of two. Or it is one word, from which
-/// [`Operator::redux_given`] finds the rest.
+/// [`Operator::redux_given`] finds the rest. A float extremum's is for its keys, so that operator
+/// must start with [`Team::fold_by_redux`].
 #[derive(Clone, Copy)]
 pub struct Atomic {
     pub op: Redux,
@@ -130,6 +131,13 @@ pub trait Team: Copy {
 
     /// Whether [`Team::fold`] only ever combines states that stand for equally many threads.
     fn is_balanced(self) -> bool;
+
+    /// The same team, for the less common of two paths. What that path derives from the team's size
+    /// then takes no registers from the other.
+    #[inline(always)]
+    fn seldom(self) -> Self {
+        self
+    }
 
     /// Gives what [`Team::fold`] would for keys `K` of values `T`, if for those values it would start
     /// with `redux` in each of several warps. Otherwise gives `None`, having done nothing.

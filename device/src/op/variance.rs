@@ -137,7 +137,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
             return state(count, team.fold_values(&EqualHalves, value));
         }
         if const { G::CAPACITY > WARP_SIZE } {
-            return team.fold_values(&MeanVariance, value);
+            return team.seldom().fold_values(&MeanVariance, value);
         }
         let share = count.quick_reciprocal();
         let rough_mean = team.fold::<F, _>(&Sum, value.times(share));

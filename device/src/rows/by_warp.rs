@@ -39,10 +39,12 @@ pub unsafe fn write_rows<I: Input, S: Value, R: Copy, U: Pod>(
     output: *mut U,
     (finish, map): (impl Fn(S) -> R, impl Fn(I::Item, R, Position) -> U),
 ) {
+    // Nothing here should wait in a register during the reduction.
     let (warp, shape) = (
-        LaneSet::split(WARP_SIZE, thread::block_size()),
+        LaneSet::split(WARP_SIZE, hw::afresh(thread::block_size())).afresh(),
         rows.shape(),
     );
+    let crew_size = hw::afresh(crew_size);
     let first = rows.span(warp.value_at(0, row), input.length());
     let count =
         (shape.rows - first.row).min((warp.count >> crew_size.trailing_zeros()).into()) as u32;

@@ -27,8 +27,13 @@ pub fn suits<I: Input>(shape: Shape, crew: Crew) -> bool {
 /// The rows must lie within the input, and [`suits`] must hold.
 #[inline(always)]
 pub unsafe fn warps_rows<I: Input>(input: I, shape: Shape, crew: Crew, own: Span) -> Span {
-    let (lane, shift) = (hw::afresh(thread::lane()), crew.size.trailing_zeros());
-    let (length, sector) = (shape.length as u32, 2 * I::Cursor::CHUNK as u32);
+    // Nothing here should wait in a register during the row itself.
+    let [lane, crew_size, length] = [
+        hw::afresh(thread::lane()),
+        hw::afresh(crew.size),
+        hw::afresh(shape.length as u32),
+    ];
+    let (shift, sector) = (crew_size.trailing_zeros(), 2 * I::Cursor::CHUNK as u32);
     // The last rows go without, so that nothing is read past them.
     let is_inside = own.row + u64::from(WARP_SIZE) <= shape.rows;
     let stretch = if is_inside {

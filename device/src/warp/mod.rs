@@ -1,6 +1,7 @@
 //! Reductions and scans among the lanes of a warp. Nothing here uses shared memory.
 
 mod array;
+mod fold;
 mod lane_set;
 mod masked;
 mod scan;

@@ -47,13 +47,12 @@ pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
     model::shuffle(mask, value, lane() ^ flip)
 }
 
-/// Past `count` a GPU may give anything, so this gives what no algorithm could use by mistake.
-pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, count: u32) -> u32 {
-    let lane = lane();
-    if lane % width + distance < count {
-        model::shuffle(mask, value, lane + distance)
+/// Unless the lane `exists` a GPU may give anything, so this gives what no algorithm could use.
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, exists: bool) -> u32 {
+    if exists {
+        model::shuffle(mask, value, lane() + distance)
     } else {
-        model::shuffle(mask, value, lane) ^ 0x5a5a_5a5a
+        model::shuffle(mask, value, lane()) ^ 0x5a5a_5a5a
     }
 }
 

@@ -67,11 +67,11 @@ pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
     llvm::shuffle_xor(mask, value, flip, WARP_SIZE - 1)
 }
 
-/// Reads from `distance` lanes on. The result means nothing if that is past the group's first
-/// `_count`, which is left out of the instruction since a bound in a register makes it slower.
+/// Reads from `distance` lanes on. The result means nothing unless that lane `exists`, which the
+/// instruction is not told, since a bound in a register makes it slower.
 #[inline(always)]
-pub fn shuffle_down(mask: u32, value: u32, distance: u32, width: u32, _count: u32) -> u32 {
-    llvm::shuffle_down(mask, value, distance, bounds(width, WARP_SIZE - 1))
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, _exists: bool) -> u32 {
+    llvm::shuffle_down(mask, value, distance, WARP_SIZE - 1)
 }
 
 /// Reads from `distance` lanes back, or keeps `value` if that is before the group.
