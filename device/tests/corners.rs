@@ -24,9 +24,38 @@ fn a_rounded_mean_adds_nothing_to_the_variance() {
     // Its neighbours are 1 away, so an error in the mean would show as a variance of 1 or more.
     let value = 12_345_677.0_f32;
     for threads in 33..64 {
-        let moments = run_block(threads, |_| block_reduce(value, MeanVariance)).unwrap()[0];
-        assert_eq!(moments.mean, value);
-        assert!(moments.variance < 1e-4, "{threads} threads: {moments:?}");
+        let kernel = |_| {
+            [
+                block_reduce(value, MeanVariance),
+                warp_reduce(value, MeanVariance),
+            ]
+        };
+        // The last warp is partly filled.
+        for moments in run_block(threads, kernel).unwrap().pop().unwrap() {
+            assert_eq!(moments.mean, value);
+            assert!(
+                (0.0..1e-4).contains(&moments.variance),
+                "{threads} threads: {moments:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_scan_shows_its_operator_no_leftovers() {
+    for threads in (8..=256).step_by(8) {
+        let count = WithIdentity(0, |left: u32, right: u32| {
+            assert!(left + right <= threads);
+            left + right
+        });
+        let scans = run_block(threads, |_| block_inclusive_scan(1, count)).unwrap();
+        assert_eq!(
+            scans[0],
+            Scan {
+                prefix: 1,
+                total: threads
+            }
+        );
     }
 }
 

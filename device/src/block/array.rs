@@ -121,10 +121,6 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
             }
         }
         if !short {
-            if size <= WARP_SIZE {
-                // One warp combines without a barrier, but all must have read before any overwrites.
-                hw::barrier();
-            }
             return op.finish(combine_compactly(&op, size, state));
         }
         hw::barrier();

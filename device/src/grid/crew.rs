@@ -2,7 +2,7 @@
 
 use crate::block::{Block, broadcast_first, combine_compactly};
 use crate::group::Primitives;
-use crate::hw::{self, ALL_LANES};
+
 use crate::op::Operator;
 use crate::thread;
 use crate::warp::LaneSet;
@@ -73,14 +73,13 @@ impl Crew {
         }
     }
 
-    /// Gives the crew its first thread's flag, and orders their later memory accesses after that
-    /// thread's earlier ones.
+    /// Gives the crew its first thread's flag.
     #[inline(always)]
     pub fn hear_first(self, flag: bool) -> bool {
         if self.is_block {
             return broadcast_first(flag.into()) != 0;
         }
-        hw::sync_warp(ALL_LANES);
+
         LaneSet::full(self.size).value_at(0, u32::from(flag)) != 0
     }
 }
