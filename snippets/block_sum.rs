@@ -2,7 +2,7 @@
 //!
 //! Copy this file into a kernel crate for `nvptx64-nvidia-cuda`, sm_70 or newer, built by rustc or by
 //! rustc_codegen_nvvm. It has no dependency. The crate root needs
-//! `#![feature(asm_experimental_arch, link_llvm_intrinsics)]` and
+//! `#![feature(abi_unadjusted, asm_experimental_arch, link_llvm_intrinsics)]` and
 //! `#![allow(internal_features, unexpected_cfgs)]`.
 
 use core::arch::{asm, global_asm};
@@ -11,7 +11,7 @@ use core::arch::{asm, global_asm};
 global_asm!(".shared .align 4 .b32 block_sum_partials[32];");
 
 // Intrinsics are convergent and `asm!` is not, so these keep the caller's loops in one piece.
-unsafe extern "C" {
+unsafe extern "unadjusted" {
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     safe fn tid_x() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.y"]

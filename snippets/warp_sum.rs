@@ -2,10 +2,10 @@
 //!
 //! Copy this file into a kernel crate for `nvptx64-nvidia-cuda`, sm_70 or newer, built by rustc or by
 //! rustc_codegen_nvvm. It has no dependency. The crate root needs
-//! `#![feature(link_llvm_intrinsics)]` and `#![allow(internal_features)]`.
+//! `#![feature(abi_unadjusted, link_llvm_intrinsics)]` and `#![allow(internal_features)]`.
 
 // Intrinsics are convergent and `asm!` is not, so these keep the caller's loops in one piece.
-unsafe extern "C" {
+unsafe extern "unadjusted" {
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
     safe fn tid_x() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.tid.y"]

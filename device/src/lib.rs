@@ -29,7 +29,7 @@
 //! - Any block of 1 to 1024 threads, in any shape. A partly filled last warp is ordinary.
 //! - Every thread gets the same bits, and the same launch gives the same bits every run.
 //! - Any sequence of calls is free of races, with no barrier from you.
-//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, and 9 KiB whatever
+//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, and 5 KiB whatever
 //!   it mixes. Warp functions use none.
 //!
 //! # Where to look
@@ -37,7 +37,7 @@
 //! | To reduce | Call |
 //! |---|---|
 //! | a value from each thread | [`block_reduce`], [`warp_reduce`], or a [`Group`] |
-//! | an array in shared memory | [`block_reduce_array`] |
+//! | an array in shared memory | [`block_reduce_slice`] |
 //! | each row of a matrix | [`reduce_rows`], or [`map_rows`] for a softmax or a norm |
 //! | a whole grid or array | [`grid_reduce`], [`grid_reduce_array`] |
 //!
@@ -47,43 +47,49 @@
 #![cfg_attr(not(target_feature = "compute_50"), no_std)]
 #![cfg_attr(
     target_arch = "nvptx64",
-    feature(
-        allow_internal_unstable,
-        asm_experimental_arch,
-        link_llvm_intrinsics,
-        rustc_attrs
-    ),
+    feature(asm_experimental_arch, cfg_version, link_llvm_intrinsics, rustc_attrs),
+    cfg_attr(not(target_feature = "compute_50"), feature(allow_internal_unstable)),
+    cfg_attr(not(version("1.100")), feature(abi_unadjusted)),
     allow(internal_features)
 )]
 
-mod block;
-mod functions;
-mod grid;
-mod group;
+// Each layer uses only those before it.
 mod hw;
-mod number;
-mod op;
-mod rows;
-mod sequence;
-mod shared;
-pub mod thread;
+
 mod unroll;
+
+pub mod thread;
+
 mod value;
+
+mod op;
+
+mod memory;
+
+mod group;
+
 mod warp;
 
-pub use block::{Block, BlockScratch, CommonScratch, OwnScratch, block_reduce_array};
-pub use functions::*;
-pub use grid::{LaunchShape, Workspace, grid_reduce, grid_reduce_array};
-pub use group::{Group, Scan};
-pub use number::{Float, Index, Number, Real};
-pub use op::*;
-pub use rows::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows, map_rows, reduce_rows};
-pub use sequence::{
-    FromFn, Indexed, Input, Mapped, Position, Positioned, RawSlice, Zipped, from_fn,
+mod block;
+
+mod grid;
+
+mod rows;
+
+pub use block::*;
+pub use grid::{Workspace, grid_reduce, grid_reduce_array};
+pub use group::Group;
+pub use hw::IntegerOp;
+pub use memory::{
+    FromFn, Indexed, Input, Mapped, Position, Positioned, RawSlice, SharedArray, Zipped, from_fn,
 };
-pub use shared::SharedArray;
-pub use value::{MAX_VALUE_BYTES, Value};
-pub use warp::{Lanes, MaskedLanes, warp_ballot, warp_reduce_array};
+pub use op::*;
+pub use rows::{
+    BatchInvariant, ColumnMajor, LaunchShape, Ragged, Resources, RowMajor, Rows, map_rows,
+    reduce_rows,
+};
+pub use value::{Float, Index, MAX_VALUE_BYTES, Number, Pair, Real, Value};
+pub use warp::*;
 
 #[cfg(all(feature = "sim", not(target_arch = "nvptx64")))]
 pub use cuda_reduce_sim as sim;
@@ -91,7 +97,7 @@ pub use cuda_reduce_sim as sim;
 /// What the exported macros expand to.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(target_feature = "compute_50")]
+    pub use crate::hw::Aligned;
     pub use crate::hw::Shared;
-    #[cfg(target_arch = "nvptx64")]
-    pub use crate::hw::fingerprint;
 }

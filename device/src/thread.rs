@@ -81,6 +81,6 @@ ranks! {
 #[inline(always)]
 #[cfg_attr(feature = "sim", track_caller)]
 pub fn sync_block() {
-    let _call = hw::enter("sync_block");
+    let _call = hw::enter::<()>("sync_block");
     hw::barrier();
 }

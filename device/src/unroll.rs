@@ -17,27 +17,28 @@ macro_rules! inlined {
 
 /// Runs `body` for each index below `count`, in order. `count` is at most 64.
 macro_rules! unroll {
-    ($count:expr, |$index:ident| $body:expr) => {
-        $crate::unroll::unroll!($count, |$index| $body, spans 1 2 4 8 16 32)
-    };
-    ($count:expr, |$index:ident| $body:expr, spans $($span:literal)*) => {{
+    ($count:expr, |$index:ident| $body:expr) => {{
         #[allow(unused_mut)]
         let mut run = $crate::unroll::inlined!(|$index: usize| {
             if $index < const { $count } {
                 $body
             }
         });
-        $(
+        $crate::unroll::unroll!(@double run, $count, 1 2 4 8 16 32)
+    }};
+    (@double $run:ident, $count:expr,) => { $run(0) };
+    (@double $run:ident, $count:expr, $span:literal $($wider:literal)*) => {
+        if const { $count > $span } {
             #[allow(unused_mut)]
             let mut run = $crate::unroll::inlined!(|first: usize| {
-                run(first);
-                if const { $count > $span } {
-                    run(first + $span);
-                }
+                $run(first);
+                $run(first + $span);
             });
-        )*
-        run(0)
-    }};
+            $crate::unroll::unroll!(@double run, $count, $($wider)*)
+        } else {
+            $run(0)
+        }
+    };
 }
 
 /// Folds `count` leaves as a balanced tree, in order. `count` is from 1 to 64.
@@ -48,26 +49,27 @@ macro_rules! pairwise {
     ($count:expr, |$index:ident| $leaf:expr, $join:expr) => {
         $crate::unroll::pairwise!($count, |$index| $leaf, $join, if |_| true)
     };
-    ($count:expr, |$index:ident| $leaf:expr, $join:expr, if $exists:expr) => {
-        $crate::unroll::pairwise!($count, |$index| $leaf, $join, if $exists, spans 1 2 4 8 16 32)
-    };
-    ($count:expr, |$index:ident| $leaf:expr, $join:expr, if $exists:expr, spans $($span:literal)*) => {{
+    ($count:expr, |$index:ident| $leaf:expr, $join:expr, if $exists:expr) => {{
         let (join, exists) = $crate::unroll::typed($join, $exists);
         let tree = $crate::unroll::inlined!(|$index: usize| $leaf);
-        $(
+        $crate::unroll::pairwise!(@double tree, join, exists, $count, 1 2 4 8 16 32)
+    }};
+    (@double $tree:ident, $join:ident, $exists:ident, $count:expr,) => { $tree(0) };
+    (@double $tree:ident, $join:ident, $exists:ident, $count:expr, $span:literal $($wider:literal)*) => {
+        if const { $count > $span } {
             let tree = $crate::unroll::inlined!(|first: usize| {
-                let left = tree(first);
-                if const { $count > $span } {
-                    if first + $span < const { $count } && exists(first + $span) {
-                        let right = tree(first + $span);
-                        return join($crate::hw::kept(&left), right, first + $span, $span);
-                    }
+                let left = $tree(first);
+                if first + $span < const { $count } && $exists(first + $span) {
+                    let right = $tree(first + $span);
+                    return $join($crate::hw::spilled(&left), right, first + $span, $span);
                 }
                 left
             });
-        )*
-        tree(0)
-    }};
+            $crate::unroll::pairwise!(@double tree, $join, $exists, $count, $($wider)*)
+        } else {
+            $tree(0)
+        }
+    };
 }
 
 pub(crate) use {inlined, pairwise, unroll};

@@ -19,12 +19,16 @@ const MISUSES: &[[&str; 3]] = &[
     ["block_reduce_items([1_u32; 0], Sum)", "block_reduce_items([1_u32; 1], Sum)", "from 1 to 64 items"],
     ["block_reduce(1.0_f32, Xor)", "block_reduce(1_u32, Xor)", "Xor"],
     ["block_reduce(1_i64, SumAs::<i32>::new())", "block_reduce(1_i32, SumAs::<i64>::new())", "SumAs<i32>"],
-    ["block_reduce((1.0_f32, 5_i32), ArgMax)", "block_reduce((1.0_f32, 5_u32), ArgMax)", "ArgMax"],
+    ["block_reduce((1.0_f32, 5_f32), ArgMax)", "block_reduce((1.0_f32, 5_i32), ArgMax)", "ArgMax"],
     ["block_reduce(1.0_f32, ArgMax)", "block_reduce(1.0_f32, Max)", "is not an operator on `f32`"],
     ["[1_u32][..].zip([1_u32].iter())", "[1_u32][..].zip(&[1_u32][..])", "is not an input"],
     ["block_exclusive_scan(1, u32::max)", "block_exclusive_scan(1, OrNone(u32::max))", "needs an identity"],
     ["block_reduce_array(&1_u32, 1, Sum)", "unsafe { block_reduce_array(&1_u32, 1, Sum) }", "is unsafe"],
-    ["grid_reduce(1_u32, Sum, Workspace::NONE)", "unsafe { grid_reduce(1_u32, Sum, Workspace::NONE) }", "is unsafe"],
+    ["Workspace::new(core::ptr::null_mut(), 0)", "grid_reduce(1_u32, Sum, Workspace::NONE)", "is unsafe"],
+    ["Block::<96>::new().split::<48>()", "Block::<96>::new().split::<32>()", "whole number of the block's warps"],
+    ["Block::<96>::new().split::<64>()", "Block::<96>::new().part::<64>(0)", "must fill the block"],
+    ["Block::<1024>::new().split::<64>()", "Block::<960>::new().split::<64>()", "barriers for 15 groups"],
+    ["{ fn f<const N: usize>() { shared_array![u32; N]; } }", "{ const N: usize = 3; shared_array![u32; N] }", "generic parameters"],
 ];
 
 const MANIFEST: &str = concat!(
@@ -67,6 +71,30 @@ fn misuse_does_not_compile() {
         assert!(
             errors.contains(words),
             "{wrong} does not say {words:?}:\n{errors}"
+        );
+    }
+    for call in [
+        "block_inclusive_scan(WIDE, |a, _| a)",
+        "warp_exclusive_scan(WIDE, OrNone(|a, _| a))",
+        "Block::<64>::new().reduce_some(Some(WIDE), |a, _| a)",
+        "block_reduce_slice(&[WIDE][..], OrNone(|a, _| a))",
+        "grid_reduce(WIDE, |a, _| a, Workspace::NONE)",
+        "reduce_rows(&[WIDE][..], RowMajor::new(1, 1), OrNone(|a, _| a), Workspace::NONE, |_, _| {})",
+    ] {
+        let of_words = |words| build(&call.replace("WIDE", &format!("[0_u32; {words}]")), "human");
+        let accepted = of_words(64);
+        assert!(
+            accepted.status.success(),
+            "{call} of 256 bytes:\n{}",
+            String::from_utf8_lossy(&accepted.stderr)
+        );
+        let errors = String::from_utf8(of_words(65).stderr).unwrap();
+        let is_clear = errors.matches("error[").count() == 1
+            && errors.contains("--> src/lib.rs:3")
+            && errors.lines().count() < 50;
+        assert!(
+            is_clear,
+            "{call} should give one short error at its line:\n{errors}"
         );
     }
     // It also leaves out the notes, which name the cure.

@@ -1,6 +1,6 @@
 //! Corners that the harness's kernels do not reach, on the simulator.
 
-use cuda_reduce::sim::{ErrorKind, Launch, run_block};
+use cuda_reduce::sim::{ErrorKind, run_block};
 use cuda_reduce::*;
 use std::cell::Cell;
 
@@ -74,17 +74,9 @@ fn moments_weigh_every_thread_alike_where_the_size_is_a_power_of_two() {
 }
 
 #[test]
-fn the_last_word_of_a_value_holds_nothing_from_beyond_it() {
-    let neighbours = [[1_u8; 5], [2; 5]];
-    assert_eq!(neighbours[0].word(1), 1);
-}
-
-#[test]
 fn batch_invariant_rows_must_lie_within_the_input() {
     let rows = RowMajor::new(2, 2).batch_invariant();
-    // SAFETY: there is no workspace.
-    let kernel =
-        |_| unsafe { reduce_rows(from_fn(3, |_| 1), rows, Sum, Workspace::NONE, |_, _| {}) };
+    let kernel = |_| reduce_rows(from_fn(3, |_| 1), rows, Sum, Workspace::NONE, |_, _| {});
     assert_eq!(run_block(32, kernel).unwrap_err().kind(), ErrorKind::Trap);
 }
 
@@ -103,11 +95,7 @@ fn rows_read_nothing_but_their_own_values() {
             }
             thread::sync_block();
             let emit = |row, sum| sums[row as usize].set(u64::from(sum));
-            // SAFETY: the pointer and length are an array's, and there is no workspace.
-            unsafe {
-                let input = RawSlice::new(table.as_ptr(), table.len());
-                reduce_rows(input, rows, Sum, Workspace::NONE, emit);
-            }
+            reduce_rows(table, rows, Sum, Workspace::NONE, emit);
         };
         run_block(64, kernel).unwrap();
         let expected = (0..count).map(|row| Cell::new(row * columns));
@@ -116,64 +104,36 @@ fn rows_read_nothing_but_their_own_values() {
 }
 
 #[test]
-fn two_calls_in_flight_on_one_workspace_are_reported() {
-    for seed in 0..20 {
-        let mut memory = [0_u32; 16];
-        let workspace = Workspace::new(memory.as_mut_ptr().cast(), size_of_val(&memory));
-        // SAFETY: the memory is valid, and the simulator stops the launch at the conflict.
-        let kernel = || [1, 2].map(|value| unsafe { grid_reduce(value, Sum, workspace) });
-        let error = Launch::new(3, 2).seed(seed).run(kernel).unwrap_err();
-        assert!(
-            matches!(error.kind(), ErrorKind::Trap | ErrorKind::GlobalRace),
-            "{error}"
+fn reductions_compute_each_value_once() {
+    let calls = vec![Cell::new(0); 5000];
+    let input = from_fn(5000, |index| {
+        calls[index as usize].replace(calls[index as usize].get() + 1)
+    });
+    let kernel = |_| {
+        block_reduce_slice(input, Sum);
+        reduce_rows(
+            input,
+            RowMajor::new(50, 100),
+            Sum,
+            Workspace::NONE,
+            |_, _| {},
         );
-    }
+    };
+    run_block(96, kernel).unwrap();
+    assert_eq!(calls, vec![Cell::new(2); 5000]);
 }
 
-/// Any launch is right, so only this notices when one of the measured choices changes.
 #[test]
-fn the_suggested_launches_are_the_tuned_ones() {
-    let shape = |launch: LaunchShape| (launch.blocks, launch.threads);
-    for (rows, columns, to_reduce, to_map) in [
-        (4096, 8, (16, 256), (16, 256)),
-        (4096, 33, (32, 256), (32, 256)),
-        (4096, 36, (64, 256), (64, 256)),
-        (4096, 37, (32, 256), (32, 256)),
-        (1 << 24, 32, (16_384, 256), (32_768, 256)),
-        (4096, 100, (128, 256), (128, 256)),
-        (4096, 512, (512, 256), (512, 256)),
-        (4096, 101, (128, 256), (64, 256)),
-        (4096, 767, (512, 256), (512, 256)),
-        (1 << 15, 8192, (16_384, 256), (8192, 512)),
-        (4096, 1000, (512, 256), (4096, 64)),
-        (4096, 4097, (1024, 256), (4096, 256)),
-        (4096, 32_768, (8192, 256), (4096, 512)),
-        (2, 1 << 20, (128, 256), (2, 512)),
-        (2, 1 << 27, (8192, 256), (2, 512)),
-    ] {
-        let matrix = RowMajor::new(rows, columns);
-        let launches = [
-            matrix.launch_to_reduce::<f32>(),
-            matrix.launch_to_map::<f32>(),
-        ];
-        assert_eq!(launches.map(shape), [to_reduce, to_map], "{matrix:?}");
+fn wrapping_an_operator_keeps_its_fast_paths() {
+    fn paths<O: Operator<f32>>(_: O) -> (bool, bool, bool) {
+        (O::INTEGER_OP.is_some(), O::USES_REDUX, O::SYMMETRIC)
     }
-    for (rows, blocks) in [(4096, 448), (1 << 16, 7936)] {
-        assert_eq!(
-            ColumnMajor::new(rows, 2000)
-                .launch_to_reduce::<f32>()
-                .blocks,
-            blocks
-        );
-    }
-    for (length, expected) in [
-        (0, (1, 256)),
-        (8192, (1, 256)),
-        (1 << 19, (256, 128)),
-        (1 << 20, (256, 256)),
-        (1 << 24, (1024, 256)),
-        (1 << 28, (3168, 256)),
-    ] {
-        assert_eq!(shape(LaunchShape::for_array::<f32>(length)), expected);
-    }
+    let wrapped = [
+        paths(Map(f32::abs, Max)),
+        paths(Then(Max, f32::abs)),
+        paths(Commutative(Max)),
+        paths(WithIdentity(0.0, Max)),
+    ];
+    assert_eq!(wrapped, [paths(Max); 4]);
+    assert!(paths(Max).1);
 }

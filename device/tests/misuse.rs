@@ -29,6 +29,10 @@ fn every_collective() -> Vec<Call> {
         call!(block_reduce_max(1.0_f32)),
         call!(block_reduce_some(Some(1), Sum)),
         call!(block_reduce_items([1, 2], Sum)),
+        call!(block_reduce_to_first(1.0_f32, Sum)),
+        call!(block_reduce_slice(&TABLE[..], Sum)),
+        call!(Block::<THREADS>::new().broadcast(1, 0)),
+        call!(Block::<THREADS>::new().split::<32>()),
         call!(block_count(true)),
         call!(block_all(true)),
         call!(block_any(true)),
@@ -121,10 +125,123 @@ fn warps_in_different_collectives_are_reported_with_both_lines() {
 }
 
 #[test]
+fn different_operators_in_one_call_are_reported() {
+    let kernel = || match thread::rank() {
+        37 => block_reduce(1_u32, Max),
+        _ => block_reduce(1_u32, Min),
+    };
+    assert_reported(
+        ErrorKind::MismatchedCollectives,
+        &[line!() - 3, line!() - 2],
+        || _ = kernel(),
+    );
+    for call in [
+        call!(block_reduce(
+            thread::rank(),
+            [u32::min, u32::max][thread::rank() as usize % 2]
+        )),
+        call!(warp_reduce(
+            thread::rank(),
+            [u32::min, u32::max][thread::rank() as usize % 2]
+        )),
+    ] {
+        assert_reported(ErrorKind::MismatchedCollectives, &[call.line], call.make);
+    }
+}
+
+#[test]
+fn a_block_that_skips_a_call_of_the_whole_grid_is_named() {
+    let mut memory = [0_u32; 64];
+    for rows in [false, true] {
+        memory.fill(0);
+        // SAFETY: the memory outlives the launch, and nothing else uses it.
+        let workspace = unsafe { Workspace::new(memory.as_mut_ptr().cast(), 256) };
+        let kernel = || match (thread::block_rank(), rows) {
+            (1, _) => {}
+            (_, false) => _ = grid_reduce(1, Sum, workspace),
+            (_, true) => reduce_rows(&TABLE[..], RowMajor::new(3, 1), Sum, workspace, |_, _| {}),
+        };
+        let line = line!() - 3 + u32::from(rows);
+        let error = Launch::new(3, 2).run(kernel).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::ReturnedEarly, "{error}");
+        assert!(
+            error.to_string().contains(&format!("{}:{line}", file!())),
+            "{error}"
+        );
+        assert!(error.to_string().contains("block 1"), "{error}");
+    }
+}
+
+#[test]
+fn reducing_a_shared_value_that_nobody_wrote_is_reported() {
+    for unwritten in [0, 57, 99] {
+        let kernel = || {
+            let tile = shared_array![f32; 100];
+            let own = (thread::rank() as usize..100).step_by(THREADS as usize);
+            own.filter(|&index| index != unwritten)
+                .for_each(|index| tile.write(index, 1.0));
+            block_reduce_slice(tile, Max);
+        };
+        assert_reported(ErrorKind::UnwrittenRead, &[line!() - 2], kernel);
+    }
+}
+
+#[test]
+fn an_output_of_another_size_over_the_input_is_reported() {
+    let mut values = [1.0_f32; 64];
+    let (first, matrix) = (values.as_mut_ptr(), RowMajor::new(8, 8));
+    let halve = |x, _, _| half::f16::from_f32(x);
+    // SAFETY: the memory is valid, and the simulator stops the launch.
+    let kernel = || unsafe { map_rows(RawSlice::new(first, 64), matrix, Sum, first.cast(), halve) };
+    assert_reported(ErrorKind::GlobalRace, &[line!() - 1], kernel);
+}
+
+#[test]
+fn a_shared_array_does_not_outlive_its_block() {
+    let stale = Launch::new(1, 1).run(|| shared_array![u32; 4]).unwrap()[0];
+    assert_reported(ErrorKind::InvalidSharedAccess, &[line!()], || {
+        stale.write(0, 1)
+    });
+}
+
+#[test]
+fn misused_groups_of_warps_are_reported() {
+    let run = |kernel: fn()| Launch::new(1, 192).run(kernel).unwrap_err().kind();
+    let one_returns = || {
+        let group = Block::<192>::new().split::<64>();
+        if thread::rank() != 70 {
+            group.sum(1.0_f32);
+        }
+    };
+    assert_eq!(run(one_returns), ErrorKind::ReturnedEarly);
+    let overlapping = || {
+        let block = Block::<192>::new();
+        let (first, second) = (block.part::<64>(0), block.part::<96>(32));
+        match (first, second) {
+            (Some(first), _) if thread::rank() < 32 => first.sum(1.0_f32),
+            (_, Some(second)) => second.sum(1.0),
+            _ => 0.0,
+        };
+    };
+    assert_eq!(run(overlapping), ErrorKind::MismatchedCollectives);
+    let across_groups = || {
+        let (tile, rank) = (shared_array![u32; 192], thread::rank() as usize);
+        let group = Block::<192>::new().split::<64>();
+        tile.write(rank, 1);
+        group.sync();
+        tile.write(191 - rank, 2);
+    };
+    assert_eq!(run(across_groups), ErrorKind::SharedRace);
+}
+
+#[test]
 fn traps_name_the_line() {
     for call in [
         call!(Block::<32>::new()),
         call!(MaskedLanes::new(1)),
+        call!(Block::any_size().broadcast(1, THREADS)),
+        call!(Block::any_size().part::<32>(7)),
+        call!(SharedArray::<u32>::dynamic().slice(0..1)),
         call!(SharedArray::<u32>::dynamic().read(0)),
         call!(SharedArray::<u32>::dynamic().write(0, 1)),
     ] {

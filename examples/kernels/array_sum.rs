@@ -4,7 +4,7 @@ use cuda_reduce::{Sum, Workspace, grid_reduce_array};
 
 /// Writes the sum of `input` to `total`.
 ///
-/// Launch it with `shape = LaunchShape::for_array::<f32>(len)`, or any other `LaunchShape`. For
+/// Launch it with `shape = LaunchShape::for_array::<f32>(len)`, or a `LaunchShape` of your own. For
 /// 53,824 values, say, nothing needs padding to a power of two.
 ///
 /// # Safety
@@ -16,11 +16,10 @@ pub unsafe fn array_sum(
     workspace: *mut u8,
     workspace_bytes: usize,
 ) {
-    let workspace = Workspace::new(workspace, workspace_bytes);
-    // SAFETY: the caller vouches for both pointers, and only one thread gets the sum.
-    unsafe {
-        if let Some(sum) = grid_reduce_array(input, Sum, workspace) {
-            total.write(sum);
-        }
+    // SAFETY: the caller vouches for the memory.
+    let workspace = unsafe { Workspace::new(workspace, workspace_bytes) };
+    if let Some(sum) = grid_reduce_array(input, Sum, workspace) {
+        // SAFETY: the caller vouches for `total`, and only one thread gets the sum.
+        unsafe { total.write(sum) };
     }
 }

@@ -6,8 +6,8 @@ use num_complex::Complex32;
 /// Writes the mean of each row of `input` to `means`. For a column-major matrix, write
 /// `ColumnMajor` instead of `RowMajor`.
 ///
-/// Launch it with `shape = RowMajor::new(rows, columns).launch_to_reduce::<Complex32>()`, or any
-/// other shape.
+/// Launch it with `shape = RowMajor::new(rows, columns).launch_to_reduce::<Complex32>()`, or any other
+/// shape that its registers allow: see `Resources::most_threads`.
 ///
 /// # Safety
 /// `means` must have room for `rows` values. `workspace` must have been zeroed once, and no other
@@ -21,12 +21,11 @@ pub unsafe fn complex_row_mean(
     workspace_bytes: usize,
 ) {
     let matrix = RowMajor::new(rows, columns);
-    let workspace = Workspace::new(workspace, workspace_bytes);
+    // SAFETY: the caller vouches for the memory.
+    let workspace = unsafe { Workspace::new(workspace, workspace_bytes) };
     let scale = 1.0 / columns as f32;
-    // SAFETY: the caller vouches for both pointers, and only one thread gets each row.
-    unsafe {
-        reduce_rows(input, matrix, Sum, workspace, |row, sum| {
-            means.add(row as usize).write(sum * scale)
-        });
-    }
+    reduce_rows(input, matrix, Sum, workspace, |row, sum| {
+        // SAFETY: the caller vouches for `means`, and only one thread gets each row.
+        unsafe { means.add(row as usize).write(sum * scale) }
+    });
 }

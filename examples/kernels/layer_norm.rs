@@ -8,7 +8,8 @@ pub const EPSILON: f32 = 1e-5;
 /// Brings each row of `input` to mean 0 and variance 1, applies each column's weight and bias, and
 /// writes the result to `output`.
 ///
-/// Launch it with `RowMajor::new(rows, columns).launch_to_map::<f32>()`, or any other shape.
+/// Launch it with `RowMajor::new(rows, columns).launch_to_map::<f32>()`, or any other
+/// shape that its registers allow: see `Resources::most_threads`.
 ///
 /// # Safety
 /// `weight` and `bias` must hold `columns` values, and `output` have room for `rows * columns`.

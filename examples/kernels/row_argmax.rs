@@ -6,7 +6,7 @@ use cuda_reduce::{ArgMax, Input, RowMajor, Workspace, reduce_rows};
 /// first column.
 ///
 /// Launch it with `shape = RowMajor::new(rows, columns).launch_to_reduce::<f32>()`, or any other
-/// shape.
+/// shape that its registers allow: see `Resources::most_threads`.
 ///
 /// # Safety
 /// `indices` must have room for `rows` values. `workspace` must have been zeroed once, and no other
@@ -20,11 +20,10 @@ pub unsafe fn row_argmax(
     workspace_bytes: usize,
 ) {
     let (candidates, matrix) = (input.indexed::<u32>(), RowMajor::new(rows, columns));
-    let workspace = Workspace::new(workspace, workspace_bytes);
-    // SAFETY: the caller vouches for both pointers, and only one thread gets each row.
-    unsafe {
-        reduce_rows(candidates, matrix, ArgMax, workspace, |row, (_, column)| {
-            indices.add(row as usize).write(column)
-        });
-    }
+    // SAFETY: the caller vouches for the memory.
+    let workspace = unsafe { Workspace::new(workspace, workspace_bytes) };
+    reduce_rows(candidates, matrix, ArgMax, workspace, |row, (_, column)| {
+        // SAFETY: the caller vouches for `indices`, and only one thread gets each row.
+        unsafe { indices.add(row as usize).write(column) }
+    });
 }

@@ -4,7 +4,7 @@ use cuda_reduce::{Sum, Workspace, from_fn, grid_reduce_array};
 
 /// Writes 1 + 1/4 + 1/9 + ..., to `terms` terms, to `total`.
 ///
-/// Launch it with `shape = LaunchShape::for_array::<f64>(terms)`, or any other `LaunchShape`.
+/// Launch it with `shape = LaunchShape::for_array::<f64>(terms)`, or a `LaunchShape` of your own.
 ///
 /// # Safety
 /// `total` must be writable. `workspace` must be `shape.workspace_bytes::<f64, Sum>()` bytes that
@@ -14,11 +14,10 @@ pub unsafe fn series_sum(terms: u64, total: *mut f64, workspace: *mut u8, worksp
         let n = (index + 1) as f64;
         1.0 / (n * n)
     });
-    let workspace = Workspace::new(workspace, workspace_bytes);
-    // SAFETY: the caller vouches for both pointers, and only one thread gets the sum.
-    unsafe {
-        if let Some(sum) = grid_reduce_array(series, Sum, workspace) {
-            total.write(sum);
-        }
+    // SAFETY: the caller vouches for the memory.
+    let workspace = unsafe { Workspace::new(workspace, workspace_bytes) };
+    if let Some(sum) = grid_reduce_array(series, Sum, workspace) {
+        // SAFETY: the caller vouches for `total`, and only one thread gets the sum.
+        unsafe { total.write(sum) };
     }
 }

@@ -1,6 +1,6 @@
 //! The maximum of an array in shared memory.
 
-use cuda_reduce::{Max, block_reduce_array, shared_array, thread};
+use cuda_reduce::{Max, block_reduce_slice, shared_array, thread};
 
 /// The number of values that each block takes. The last block may have fewer.
 pub const TILE: usize = 2048;
@@ -32,8 +32,8 @@ pub unsafe fn shared_tile_max(input: &[f32], peaks: *mut f32) {
         }
         first += AT_ONCE * threads;
     }
-    // SAFETY: the block has written that many values, and the call itself waits for those writes.
-    let peak = unsafe { block_reduce_array(tile.as_ptr(), source.len(), Max) };
+    // The call itself waits for those writes.
+    let peak = block_reduce_slice(tile.slice(0..source.len()), Max);
 
     if thread::rank() == 0 {
         // SAFETY: the caller provides a place for each block.

@@ -32,7 +32,7 @@ fn choose_device(ptx: &PtxDir) -> Result<Box<dyn Device>> {
             let build = runnable.max_by_key(|build| build.arch);
             let build = build.with_context(|| format!("no build runs on {card}"))?;
             println!("Running the {build} build on the GPU: {card}");
-            Ok(Box::new(Gpu::for_tests(ptx, build)?))
+            Ok(Box::new(Gpu::open(ptx, build)?))
         }
         Err(error) => {
             println!("Running on the CPU simulator, as there is {error}");

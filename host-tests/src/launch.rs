@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 
 use bytemuck::Pod;
+use cuda_reduce::Resources;
 use cuda_reduce_kernels::Kernel;
 
 use crate::buffer::Buffer;
@@ -32,12 +33,26 @@ impl Run<'_> {
         shape: impl Into<Shape>,
         args: impl Args<P>,
     ) {
+        if let Ending::Returned = self.launch_or_trap(kernel, shape, args) {
+            fail("expected a trap, but the kernel returned");
+        }
+    }
+
+    /// The same of a kernel that may return instead.
+    pub fn launch_or_trap<P: Params>(
+        &self,
+        kernel: Kernel<P>,
+        shape: impl Into<Shape>,
+        args: impl Args<P>,
+    ) -> Ending {
         if self.options.sanitize {
             skip("the sanitizers count a trap as an error");
         }
-        if let Ending::Returned = self.call(kernel, shape.into(), args.into_params()) {
-            fail("expected a trap, but the kernel returned");
-        }
+        self.call(kernel, shape.into(), args.into_params())
+    }
+
+    pub fn resources<P>(&self, kernel: Kernel<P>) -> Resources {
+        or_fail(self.device.resources(kernel.module(), kernel.name))
     }
 
     /// Gives each thread its element of `input`, and returns what each thread wrote.

@@ -79,7 +79,7 @@ fn main() -> Result<ExitCode> {
             build,
             module,
             part,
-        } => drop(Gpu::for_tests(&ptx, build)?.module(&module, part)?),
+        } => drop(Gpu::open(&ptx, build)?.module(&module, part)?),
         Command::Worker(job) => worker::serve(&ptx, &job)?,
         Command::Test {
             options,

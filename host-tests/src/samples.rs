@@ -173,6 +173,37 @@ pub fn measurements<T: Floating>(rng: &mut Rng, len: usize) -> Vec<T> {
     }
 }
 
+/// Values that are not negative, of which many are 0 and many are lost in a sum's rounding.
+pub fn weights<T: Floating>(rng: &mut Rng, len: usize) -> Vec<T> {
+    let (scale, zeros) = (2.0_f64.powi(rng.i32(-60..60)), rng.f64());
+    let depth = rng.f64() * 1.2 * T::ROUNDOFF.log2();
+    several(len, || {
+        T::rounded(if rng.f64() < zeros {
+            0.0
+        } else {
+            scale * (depth * rng.f64()).exp2()
+        })
+    })
+}
+
+/// Values of one sign and any magnitude: equal, a rounding apart, spread, rising, or with outliers.
+/// Now and then some are not finite.
+pub fn magnitudes(rng: &mut Rng, len: usize) -> Vec<f32> {
+    let exponent = [0, 0, rng.i32(-100..127), rng.i32(55..70), 126][rng.usize(..5)];
+    let centre = (1.0 + rng.f64()) * 2.0_f64.powi(exponent) * if rng.bool() { 1.0 } else { -1.0 };
+    let spread = [0.0, 2e-7, 1e-4, 1e-2, 0.99][rng.usize(..5)];
+    let mut values = several(len, || (centre * (1.0 + spread * signed_unit(rng))) as f32);
+    match rng.u32(..8) {
+        0 => values.sort_by(f32::total_cmp),
+        1 => return with_needles(rng, values, not_finite),
+        2 | 3 if len > 0 => {
+            values[[0, rng.usize(..len)][rng.usize(..2)]] *= [0.0, 1e-3, 1e4][rng.usize(..3)]
+        }
+        _ => {}
+    }
+    values
+}
+
 /// As [`measurements`], of which some or all may be masked with -inf.
 pub fn logits<T: Floating>(rng: &mut Rng, len: usize) -> Vec<T> {
     let values = measurements(rng, len).into_iter().zip(flags(rng, len));

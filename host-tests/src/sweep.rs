@@ -29,6 +29,8 @@ pub enum Scope {
     EveryBlock,
     /// Whole blocks of one size.
     Fixed(u32),
+    /// Groups of so many threads, in blocks of one size.
+    Warps { group: u32, block: u32 },
     /// Runs of this many lanes, in blocks whose last warp has every length.
     Lanes(u32),
 }
@@ -36,7 +38,7 @@ pub enum Scope {
 impl Scope {
     fn blocks(self, run: &Run) -> Vec<Dim3> {
         let sizes = match self {
-            Self::Fixed(size) => return folded_shapes(size),
+            Self::Fixed(size) | Self::Warps { block: size, .. } => return folded_shapes(size),
             Self::Lanes(_) if run.options.light => vec![1, 7, 32, 45, 64],
             Self::Lanes(_) => (1..=33).chain([45, 64, 1000]).collect(),
             Self::Block if !run.options.light => [&AWKWARD_SIZES[..], &MORE_EDGES].concat(),
@@ -54,6 +56,7 @@ impl Scope {
         let size = Shape::from(block).threads() as u32;
         let blocks = match self {
             Self::Fixed(_) => 4,
+            Self::Warps { .. } => 2,
             _ => (512 / size).clamp(1, 8),
         };
         Shape::new(blocks, block)
@@ -62,7 +65,7 @@ impl Scope {
     /// The threads of each group in a launch, by their ranks in the grid.
     pub fn groups(self, shape: Shape) -> Vec<Range<usize>> {
         let size = Shape::from(shape.block).threads();
-        let width = if let Self::Lanes(width) = self {
+        let width = if let Self::Lanes(width) | Self::Warps { group: width, .. } = self {
             width as usize
         } else {
             size

@@ -87,13 +87,13 @@ pub enum ErrorKind {
     /// Two threads accessed a shared byte, at least one writing, with nothing to order them.
     #[error("shared-memory race")]
     SharedRace,
-    /// Two threads accessed a global byte, at least one writing, with nothing to order them.
+    /// A call would write global memory that another of its threads reads or writes.
     #[error("global-memory race")]
     GlobalRace,
     /// A thread read shared memory that nothing had written.
     #[error("read of unwritten shared memory")]
     UnwrittenRead,
-    /// A shared access was out of bounds or misaligned.
+    /// A shared access was out of bounds, misaligned, or to the memory of another block.
     #[error("invalid shared access")]
     InvalidSharedAccess,
     /// A shuffle's source lane does not exist or is outside the mask.
@@ -105,10 +105,13 @@ pub enum ErrorKind {
     /// Threads wait for each other at different barriers or warp instructions.
     #[error("deadlock")]
     Deadlock,
+    /// No thread returned within the launch's [patience](crate::Launch::patience).
+    #[error("no progress")]
+    NoProgress,
     /// A collective was called inside another, as from an operator.
     #[error("collective called inside another collective")]
     NestedCollective,
-    /// Threads met from different collectives, or with different instructions.
+    /// Threads met from different collectives, or with different operators or instructions.
     #[error("mismatched collectives")]
     MismatchedCollectives,
     /// A lane ran a warp instruction whose mask leaves it out.

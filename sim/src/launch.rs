@@ -1,8 +1,10 @@
 //! Describing, validating and starting a launch.
 
 use std::cell::RefCell;
+use std::panic::Location;
 
 use crate::model::fault::Fault;
+use crate::model::shared::USUAL_LIMIT;
 use crate::runtime::{current, executor, stacks};
 use crate::{Dim3, Error, ErrorKind, Isa};
 
@@ -23,6 +25,7 @@ const MAX_LAUNCH_THREADS: u32 = 1 << 28;
 /// assert_eq!(odd, [0b010_1010; 7]);
 /// # Ok::<(), cuda_reduce_sim::Error>(())
 /// ```
+#[track_caller]
 pub fn run_block<R>(threads: u32, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error> {
     Launch::new(1, threads).run_ranked(f)
 }
@@ -47,6 +50,8 @@ pub struct Launch {
     pub(crate) isa: Isa,
     resident_blocks: u32,
     pub(crate) dynamic_shared: usize,
+    has_large_shared: bool,
+    pub(crate) patience: u64,
 }
 
 impl Launch {
@@ -65,6 +70,8 @@ impl Launch {
             isa: Isa::default(),
             resident_blocks: 2,
             dynamic_shared: 0,
+            has_large_shared: false,
+            patience: 1 << 26,
         }
     }
 
@@ -120,6 +127,41 @@ impl Launch {
         }
     }
 
+    /// Lets a block have more than 48 KiB of shared memory, up to what its [`Isa`] has. On a GPU that
+    /// takes the kernel's attribute `CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES`.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::Launch;
+    ///
+    /// let launch = Launch::new(1, 1).dynamic_shared(64 << 10);
+    /// assert!(launch.run(|| ()).is_err() && launch.large_shared().run(|| ()).is_ok());
+    /// ```
+    pub fn large_shared(self) -> Self {
+        Self {
+            has_large_shared: true,
+            ..self
+        }
+    }
+
+    /// Sets how many steps may pass with no thread returning, before the launch ends with
+    /// [`ErrorKind::NoProgress`]. The default is 2^26, which takes some seconds.
+    ///
+    /// A step is a thread's barrier, warp instruction, atomic or shared access. A block may make a
+    /// sixteenth as many shared accesses between two of its barriers.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{ErrorKind, Launch, thread};
+    ///
+    /// let endless = Launch::new(1, 2).patience(1000).run(|| loop { thread::barrier() });
+    /// assert_eq!(endless.unwrap_err().kind(), ErrorKind::NoProgress);
+    /// ```
+    pub fn patience(self, steps: u64) -> Self {
+        Self {
+            patience: steps,
+            ..self
+        }
+    }
+
     /// Runs `f` in every thread, and returns the results by block rank, then thread rank.
     ///
     /// The first broken rule ends the launch: the other threads are unwound and the results
@@ -132,8 +174,18 @@ impl Launch {
     /// let ids = Launch::new(2, 2).run(|| (thread::block_idx()[0], thread::thread_idx()[0]));
     /// assert_eq!(ids.unwrap(), [(0, 0), (0, 1), (1, 0), (1, 1)]);
     /// ```
+    #[track_caller]
     pub fn run<R>(&self, f: impl Fn() -> R) -> Result<Vec<R>, Error> {
         self.run_ranked(|_| f())
+    }
+
+    /// The most shared memory that a block can have.
+    pub(crate) fn shared_limit(&self) -> usize {
+        if self.has_large_shared {
+            self.isa.max_shared_bytes()
+        } else {
+            USUAL_LIMIT
+        }
     }
 
     /// The number of blocks that run at once.
@@ -141,9 +193,15 @@ impl Launch {
         self.resident_blocks.min(self.grid.volume()) as usize
     }
 
+    #[track_caller]
     fn run_ranked<R>(&self, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error> {
         if let Some(problem) = self.problem() {
-            return Err(Fault::new(ErrorKind::InvalidLaunch, problem).into_error(self));
+            let location = Location::caller();
+            let source = Some((location.file().to_owned(), location.line()));
+            let fault = Fault::new(ErrorKind::InvalidLaunch, problem);
+            return Err(fault
+                .by_thread(0, 0, source, "cannot start")
+                .into_error(self));
         }
         let threads = self.grid.volume() * self.block.volume();
         let results = RefCell::new(Vec::from_iter((0..threads).map(|_| None)));
@@ -179,6 +237,10 @@ impl Launch {
             format!("{grid} blocks of {block} exceed the simulator's {MAX_LAUNCH_THREADS} threads")
         } else if dynamic_shared > max_shared {
             format!("{isa:?} has {max_shared} bytes of shared memory, not {dynamic_shared}")
+        } else if dynamic_shared > self.shared_limit() {
+            format!(
+                "{dynamic_shared} bytes of shared memory are over {USUAL_LIMIT}, which takes `large_shared`"
+            )
         } else if !(1..=max_resident).contains(&resident) {
             format!("resident blocks must hold 1 to {max_resident} threads in all, not {resident}")
         } else if current::in_launch() {

@@ -29,8 +29,7 @@
 //! # Limits
 //!
 //! - Only accesses made through [`thread`] are checked; plain pointer accesses are unseen.
-//! - Threads switch only inside calls to [`thread`]. A spin loop must make such a call, and one
-//!   that waits for a block that is not [resident](Launch::resident_blocks) never ends.
+//! - Threads switch only inside calls to [`thread`]. A spin loop that makes none never ends.
 //! - Each thread has a 1 MiB stack. Overflowing it ends the process.
 //! - A failed launch unwinds its threads, so it needs `panic = "unwind"`.
 //! - The first launch wraps the process's panic hook, to learn the line of a thread's panic.

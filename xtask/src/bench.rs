@@ -41,7 +41,12 @@ pub fn is_benchmark(unit: &Unit) -> bool {
 pub fn build_binary(tools: &Tools) -> Result<PathBuf> {
     tools
         .host_cargo(&shell()?)
-        .args(["build", "--release", "--package=cuda_reduce_bench"])
+        .args([
+            "build",
+            "--quiet",
+            "--release",
+            "--package=cuda_reduce_bench",
+        ])
         .args(["--features=cuda", "--target-dir=target"])
         .run()?;
     Ok(workspace_root().join("target/release/bench"))

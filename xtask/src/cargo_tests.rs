@@ -1,15 +1,15 @@
 //! Runs the workspace's unit, integration and doc tests, and counts them.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-
-use anyhow::{Context, Result};
-use cuda_reduce_suite::{Outcome, Report, TestOptions};
+use anyhow::Result;
+use cuda_reduce_suite::{NEEDS_ALL, Outcome, Report, TestOptions};
 use xshell::cmd;
 
 use crate::{FEATURES, shell};
 
-pub fn run(options: &TestOptions, report: &Report) -> Result<()> {
+/// Each of its calls is built twice.
+const SLOW_TEST: &str = "misuse_does_not_compile";
+
+pub fn run(options: &TestOptions, is_quick: bool, report: &Report) -> Result<()> {
     // Several filters, or one with a slash, are aimed at the harness's tests.
     if options.filters.len() > 1 || options.filters.iter().any(|filter| filter.contains('/')) {
         return Ok(());
@@ -21,23 +21,29 @@ pub fn run(options: &TestOptions, report: &Report) -> Result<()> {
             "--exclude=cuda_reduce_kernels",
         ])
         .args(["--", "--color=never"])
+        .args(is_quick.then(|| format!("--skip={SLOW_TEST}")))
         .args(options.exact.then_some("--exact"))
         .arg("--")
         .args(&options.filters);
-    let mut child = Command::from(command).stdout(Stdio::piped()).spawn()?;
+    let output = Report::phase("cargo test", 0, || command.quiet().ignore_status().output())?;
 
-    let mut any_failed = false;
-    for line in BufReader::new(child.stdout.take().context("no pipe")?).lines() {
-        let line = line?;
-        println!("{line}");
-        if let Some((name, outcome)) = parse_result(&line) {
-            any_failed |= matches!(outcome, Outcome::Failed(_));
-            report.count(name, outcome);
+    let (stdout, mut rest) = (String::from_utf8_lossy(&output.stdout), Vec::new());
+    for line in stdout.lines() {
+        match parse_result(line) {
+            Some((name, outcome)) => report.record(name, outcome),
+            None if line.is_empty()
+                || line.starts_with("running ")
+                || line.starts_with("test result: ok") => {}
+            None => rest.push(line),
         }
     }
-    if !child.wait()?.success() && !any_failed {
-        let message = "it did not build, or a test crashed: see cargo's output above";
-        report.record("cargo test", Outcome::Failed(message.into()));
+    if is_quick {
+        report.record(SLOW_TEST, Outcome::Skipped(NEEDS_ALL.into()));
+    }
+    if !output.status.success() {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        rest.extend(errors.lines().skip_while(|line| !line.starts_with("error")));
+        report.record("cargo test", Outcome::Failed(rest.join("\n")));
     }
     Ok(())
 }
@@ -46,7 +52,7 @@ fn parse_result(line: &str) -> Option<(&str, Outcome)> {
     let (name, result) = line.strip_prefix("test ")?.split_once(" ... ")?;
     let outcome = match result {
         "ok" => Outcome::Passed,
-        "FAILED" => Outcome::Failed("see cargo's output above".into()),
+        "FAILED" => Outcome::Failed("see `cargo test` below".into()),
         "ignored" => Outcome::Skipped("marked `ignore` in its source".into()),
         other => Outcome::Skipped(other.strip_prefix("ignored, ")?.into()),
     };

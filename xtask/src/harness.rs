@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use cuda_reduce_suite::Report;
 use xshell::{Cmd, Shell};
 
 use crate::tools::Tools;
-use crate::{shell, workspace_root};
+use crate::{run_silently, shell, workspace_root};
 
 pub struct Harness {
     pub binary: PathBuf,
@@ -17,11 +18,16 @@ pub struct Harness {
 impl Harness {
     pub fn build(tools: &Tools) -> Result<Self> {
         let shell = shell()?;
-        tools
+        let command = tools
             .host_cargo(&shell)
-            .args(["build", "--package=cuda_reduce_harness", "--features=cuda"])
-            .arg("--target-dir=target")
-            .run()?;
+            .args([
+                "build",
+                "--quiet",
+                "--package=cuda_reduce_harness",
+                "--features=cuda",
+            ])
+            .arg("--target-dir=target");
+        Report::phase("building the harness", 0, || run_silently(command))?;
         Ok(Self {
             binary: workspace_root().join("target/debug/harness"),
             library_path: tools.library_path()?,

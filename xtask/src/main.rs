@@ -15,10 +15,10 @@ mod tools;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 use cuda_reduce_suite::{Backend, BenchOptions, TestOptions};
-use xshell::Shell;
+use xshell::{Cmd, Shell};
 
 use crate::harness::Harness;
 use crate::ptx::{Backends, Compilers};
@@ -46,6 +46,8 @@ enum Command {
         #[command(flatten)]
         backends: Backends,
     },
+    /// Record the registers, shared memory and instructions that `test` expects of some kernels.
+    Footprints,
     /// Draw the README's chart from a benchmark's CSV.
     Chart {
         #[arg(default_value = "docs/bench.csv")]
@@ -76,6 +78,7 @@ fn main() -> Result<ExitCode> {
             return test::run(&Tools::install()?, &options, &backends);
         }
         Command::Demo => demo(&Tools::install()?)?,
+        Command::Footprints => ptx::footprints::refresh(&Tools::install()?)?,
         Command::Chart { csv, svg } => chart::run(&csv, &svg)?,
         Command::Bench { options, backends } => {
             bench::run(&Tools::install()?, &backends, &options)?
@@ -108,4 +111,15 @@ fn shell() -> Result<Shell> {
     let shell = Shell::new()?;
     shell.change_dir(workspace_root());
     Ok(shell)
+}
+
+/// Builds run side by side, so their output shows only when they fail.
+fn run_silently(command: Cmd) -> Result<()> {
+    let output = command.quiet().ignore_status().output()?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(())
 }

@@ -18,7 +18,8 @@ const CUB_PACKAGE: &str = "cuda-cccl==1.2.1";
 const CUB_HEADERS: &str = "cuda/cccl/headers/include";
 /// Flushing subnormals spares the peers' divisions and exponentials a slow path.
 const FLAGS: [&str; 3] = ["-std=c++17", "-O3", "-ftz=true"];
-const OUTPUTS: [(&str, &[&str]); 2] = [
+const OUTPUTS: [(&str, &[&str]); 3] = [
+    ("kernels.fatbin", &["-fatbin"]),
     ("chains.fatbin", &["-fatbin"]),
     ("device_wide.so", &["-shared", "-Xcompiler=-fPIC"]),
 ];

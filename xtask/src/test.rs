@@ -4,12 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use cuda_reduce_suite::{Backend, Outcome, Report, SANITIZER_TOOLS, TestOptions};
+use cuda_reduce_suite::{Backend, NEEDS_ALL, Outcome, Report, SANITIZER_TOOLS, TestOptions};
 
 use crate::harness::Harness;
-use crate::ptx::{self, Backends, Compilers, Unit};
+use crate::ptx::{self, Backends, Compilers, Unit, chips, footprints};
 use crate::tools::Tools;
-use crate::{cargo_tests, shell};
+use crate::{cargo_tests, run_silently, shell};
 
 pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<ExitCode> {
     let compilers = Compilers::new(tools, backends)?;
@@ -17,12 +17,13 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
     let scratch = tempfile::tempdir()?;
     let shell = shell()?;
     let ptx_dir = shell.create_dir(scratch.path().join("ptx"))?;
-    if options.gpu || options.sanitize {
-        harness.command(&shell, &ptx_dir).arg("gpu").run()?;
-    }
-
-    let report = Report::default();
-    cargo_tests::run(options, &report)?;
+    let find_gpu = harness.command(&shell, &ptx_dir).arg("gpu");
+    let has_gpu = match run_silently(find_gpu) {
+        Err(error) if options.gpu || options.sanitize => return Err(error),
+        found => found.is_ok(),
+    };
+    let (report, is_quick) = (Report::default(), options.is_quick(has_gpu));
+    cargo_tests::run(options, is_quick, &report)?;
 
     let cases = harness.command(&shell, &ptx_dir).arg("list").read()?;
     let mut units = ptx::units(&backends.selected, None)?;
@@ -31,20 +32,46 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
     for backend in &backends.selected {
         program.extend(["--backend".into(), backend.to_string()]);
     }
-    ptx::for_each(&units, |unit| {
-        let name = format!("ptx/{unit}");
-        let ptxas = backends.ptxas(tools, unit.build.backend);
-        let compiled = compilers.compile(unit, &ptx_dir);
-        let outcome = match compiled.and_then(|ptx| ptx::check(ptxas, unit, &ptx)) {
-            Ok(()) => Outcome::Passed,
-            Err(error) => {
-                let repeat = options.repeat_command(&program, &name);
+    let record = |name: &str, result: Option<Result<()>>| {
+        let outcome = match result {
+            None => Outcome::Skipped(NEEDS_ALL.into()),
+            Some(Ok(())) => Outcome::Passed,
+            Some(Err(error)) => {
+                let repeat = options.repeat_command(&program, name);
                 Outcome::Failed(format!("{error:#}\nrepeat: {repeat}"))
             }
         };
-        report.record(&name, outcome);
-        Ok(())
+        report.record(name, outcome);
+    };
+    let check = |unit: &Unit| {
+        let ptxas = backends.ptxas(tools, unit.build.backend);
+        ptx::check(ptxas, unit, &compilers.compile(unit, &ptx_dir)?)
+    };
+    Report::phase("PTX", units.len(), || {
+        ptx::for_each(&units, |unit| {
+            let is_due = !is_quick || footprints::covers(unit);
+            record(&format!("ptx/{unit}"), is_due.then(|| check(unit)));
+            let name = format!("ptx/{unit}/footprints");
+            if footprints::covers(unit) && options.selects(&name) {
+                match tools.is_users_toolkit {
+                    true => report.record(
+                        &name,
+                        Outcome::Skipped("they were recorded with another ptxas".into()),
+                    ),
+                    false => record(&name, Some(footprints::check(unit))),
+                }
+            }
+            Ok(())
+        })
     })?;
+    Report::phase("chips", chips::ALL.len(), || {
+        for chip in chips::ALL {
+            let name = format!("chips/{}", chip.unwrap_or("none"));
+            if options.selects(&name) {
+                record(&name, (!is_quick).then(|| chips::check(tools, chip)));
+            }
+        }
+    });
     if !backends.selected.contains(&Backend::Nvvm) && options.selects("ptx/nvvm") {
         let reason = "needs Rust-CUDA's toolchain and `--backend nvvm`";
         report.record("ptx/nvvm", Outcome::Skipped(reason.into()));
@@ -78,8 +105,9 @@ fn is_needed(unit: &Unit, cases: &str, options: &TestOptions) -> bool {
     } else {
         &[]
     };
-    let selects = |kind, rest| options.selects(&format!("{kind}/{unit}{rest}"));
+    let selects = |kind: &str, rest| options.selects(&format!("{kind}/{unit}{rest}"));
     let mut kinds = tools.iter().chain(&["ptx"]);
     kinds.any(|kind| selects(kind, ""))
+        || footprints::covers(unit) && selects("ptx", "/footprints")
         || own_cases.any(|case| tools.iter().chain(&["gpu"]).any(|kind| selects(kind, case)))
 }

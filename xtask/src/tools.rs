@@ -25,6 +25,7 @@ const HOW_TO_INSTALL: &str = "could not install rust-src, ptxas and the libcuda 
 
 pub struct Tools {
     pub ptxas: PathBuf,
+    pub is_users_toolkit: bool,
     rust_library: PathBuf,
     /// Holds the stub in `lib64`, where `cust`'s build script looks for it.
     stub_root: PathBuf,
@@ -46,6 +47,7 @@ impl Tools {
         }
         Ok(Self {
             ptxas: toolkit.join(PTXAS),
+            is_users_toolkit: env::var_os(TOOLKIT_VARIABLE).is_some(),
             rust_library,
             stub_root,
         })

@@ -1,37 +1,36 @@
-//! Reductions and scans over a whole block.
+//! Reductions and scans over several warps: a block, or a group within one.
 
-mod array;
-mod columns;
-mod contest;
-mod halves;
-mod layout;
-mod partials;
-mod rake;
-mod relay;
+mod elementwise;
+mod functions;
+mod memory;
+mod raking;
 mod scan;
-mod scratch;
-mod tally;
-mod warps;
+mod scope;
+mod select;
+mod shared_atomic;
+mod storage;
+mod warp_group;
+mod warp_reductions;
 
-pub use array::block_reduce_array;
-pub use partials::{CommonScratch, OwnScratch};
-pub(crate) use relay::broadcast_first;
-pub(crate) use warps::combine_compactly;
+pub use functions::*;
+pub use storage::{CommonScratch, OwnScratch};
+pub use warp_group::WarpGroup;
 
-use crate::group::{Primitives, Scan};
-use crate::hw::{self, ALL_LANES, Shared, WARP_SIZE};
-use crate::op::{Operator, Sum};
+use crate::group::{Calls, Scoped};
+use crate::hw::{self, Shared};
+use crate::memory::RawSlice;
+use crate::op::{Operator, Scope, require_identity};
 use crate::thread;
-use crate::unroll::inlined;
-use crate::warp::{LaneSet, Lanes, count_votes};
+use crate::warp::Lanes;
+use bytemuck::Pod;
 use core::cell::Cell;
-use partials::Buffers;
+use scope::Warps;
+use storage::Scratch;
 
-use warps::Warps;
-
-/// Throughout this module a constant `THREADS` of 0 means a size that is chosen at launch.
-const fn most_threads(threads: u32) -> u32 {
-    if threads == 0 { 1024 } else { threads }
+/// The whole block, for kernels that need their registers for loads.
+#[inline(always)]
+pub(crate) fn compact_scope(size: u32) -> impl Scope {
+    Warps::<_, 0, false, true>::new(&CommonScratch, size)
 }
 
 /// The calling thread's block, known at compile time to have `THREADS` threads. Its methods are
@@ -62,7 +61,7 @@ pub struct Block<const THREADS: u32, S = CommonScratch> {
 }
 
 /// Memory for [`Block::with_scratch`], which has an example.
-pub type BlockScratch = [u32; 2 * scratch::RESULT_BYTES / 4];
+pub type BlockScratch = [u32; 2 * storage::RESULT_BYTES / 4];
 
 impl Block<0> {
     /// The block behind the plain functions, whose size is chosen at launch. It serves code that is
@@ -129,7 +128,7 @@ impl<const THREADS: u32> Block<THREADS> {
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     pub unsafe fn with_scratch(self, scratch: *mut BlockScratch) -> Block<THREADS, OwnScratch> {
-        let _call = hw::enter("with_scratch");
+        let _call = hw::enter::<()>("with_scratch");
         // An earlier handle's threads may still be reading the buffer that this one starts with.
         hw::barrier();
         Block {
@@ -141,18 +140,7 @@ impl<const THREADS: u32> Block<THREADS> {
     }
 }
 
-/// A handle for one warp needs no shared memory. Only the arms that a handle can take are compiled.
-macro_rules! by_warp_count {
-    ($one:expr, $several:expr) => {
-        if const { most_threads(THREADS) > WARP_SIZE } {
-            $several
-        } else {
-            $one
-        }
-    };
-}
-
-impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
+impl<const THREADS: u32, S: Scratch> Block<THREADS, S> {
     /// The calling thread's group of `WIDTH` lanes: with 32, its warp.
     ///
     /// ```
@@ -161,90 +149,41 @@ impl<const THREADS: u32, S: Buffers> Block<THREADS, S> {
     /// ```
     #[inline(always)]
     pub fn lanes<const WIDTH: u32>(&self) -> Lanes<WIDTH> {
-        Lanes::in_block_of(self.size())
+        Lanes::in_block_of(self.threads())
     }
 
+    /// [`Group::reduce_slice`](crate::Group::reduce_slice) of a pointer and a length.
+    ///
+    /// # Safety
+    /// As for [`block_reduce_array`], which has an example.
     #[inline(always)]
-    fn size(&self) -> u32 {
+    #[cfg_attr(feature = "sim", track_caller)]
+    pub unsafe fn reduce_array<T: Pod, O: Operator<T>>(
+        &self,
+        array: *const T,
+        len: usize,
+        op: O,
+    ) -> O::Output {
+        const { require_identity::<T, O>() };
+        // SAFETY: passed on to the caller.
+        Calls(self).reduce_slice(unsafe { RawSlice::new(array, len) }, op)
+    }
+}
+
+impl<const THREADS: u32, S> Block<THREADS, S> {
+    #[inline(always)]
+    fn threads(&self) -> u32 {
         if THREADS == 0 {
             thread::block_size()
         } else {
             THREADS
         }
     }
-
-    #[inline(always)]
-    fn warp(&self) -> LaneSet {
-        LaneSet::split(WARP_SIZE, self.size())
-    }
-
-    #[inline(always)]
-    fn warps(&self) -> Warps<'_, S, THREADS> {
-        Warps {
-            threads: self.size(),
-            buffers: &self.scratch,
-        }
-    }
 }
 
-impl<const THREADS: u32, S: Buffers> Primitives for Block<THREADS, S> {
+impl<const THREADS: u32, S: Scratch> Scoped for Block<THREADS, S> {
     #[inline(always)]
-    fn lift_across<T, O: Operator<T>>(&self, op: &O, value: T) -> O::State {
-        by_warp_count!(
-            op.lift_across(self.warp(), value),
-            op.lift_across(self.warps(), value)
-        )
-    }
-
-    #[inline(always)]
-    fn combine_across<T, O: Operator<T>>(&self, op: &O, state: O::State) -> O::State {
-        by_warp_count!(
-            op.combine_across(self.warp(), state),
-            op.combine_across(self.warps(), state)
-        )
-    }
-
-    #[inline(always)]
-    fn scan_across<T, O: Operator<T>, const INCLUSIVE: bool>(
-        &self,
-        op: &O,
-        state: O::State,
-    ) -> Scan<O::State> {
-        by_warp_count!(
-            self.warp().scan::<T, O, INCLUSIVE>(op, state),
-            scan::scan::<T, O, THREADS, INCLUSIVE>(op, self.size(), state)
-        )
-    }
-
-    #[inline(always)]
-    fn count_across(&self, predicate: bool) -> u32 {
-        by_warp_count!(
-            count_votes(ALL_LANES, predicate).total,
-            tally::count(predicate)
-        )
-    }
-
-    #[inline(always)]
-    fn prefix_count_across(&self, predicate: bool) -> Scan<u32> {
-        let within = count_votes(ALL_LANES, predicate);
-        let own_warp = thread::rank() / WARP_SIZE;
-        // One sum gives both counts: of all warps in its low half, and of earlier ones in its high.
-        let view = inlined!(|count: u32, warp| count * if warp < own_warp { 0x1_0001 } else { 1 });
-        let capacity = most_threads(THREADS).next_power_of_two();
-        let both = by_warp_count!(
-            within.total,
-            partials::combine::<u32, _>(
-                &Sum,
-                self.size(),
-                capacity,
-                &self.scratch,
-                within.total,
-                view
-            )
-        );
-        Scan {
-            prefix: within.prefix + (both >> 16),
-            total: both & 0xffff,
-        }
+    fn scope(&self) -> impl Scope {
+        Warps::<_, THREADS>::new(&self.scratch, self.threads())
     }
 }

@@ -3,7 +3,6 @@
 //! The predicate is inside the instruction. A branch in Rust would let the compilers split the
 //! caller's loop by lane, and would keep several loads from being in flight together.
 
-use crate::unroll::smaller;
 use bytemuck::Pod;
 use core::ptr::copy_nonoverlapping;
 
@@ -18,7 +17,7 @@ pub const fn piece_bytes<V, const PACKED: bool>() -> usize {
     } else {
         align_of::<V>()
     };
-    smaller(alignment, 16)
+    if alignment < 16 { alignment } else { 16 }
 }
 
 /// Runs `body` for each piece of a `V`, with the piece's size as a constant.
@@ -39,7 +38,19 @@ macro_rules! for_each_piece {
 
 /// A place in memory.
 pub trait Address: Copy {
+    const IS_SHARED: bool;
+
     fn plus(self, bytes: usize) -> Self;
+
+    /// The address as a number.
+    fn addr(self) -> usize;
+
+    /// The same place, for the optimiser a new one. It would otherwise keep a 64-bit address in
+    /// registers for each load of a loop.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        self
+    }
 
     /// Reads one piece, or gives `otherwise` without touching memory unless `enabled`.
     ///
@@ -95,8 +106,3 @@ pub trait Address: Copy {
 /// An address in any state space.
 #[derive(Clone, Copy)]
 pub struct Generic(pub *mut u8);
-
-/// An address in global memory through which blocks pass values to each other. The simulator
-/// checks that all accesses to it, atomic or ordinary, are free of races.
-#[derive(Clone, Copy)]
-pub struct Published(pub *mut u8);

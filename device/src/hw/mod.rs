@@ -7,12 +7,16 @@ mod cpu;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;
 mod memory;
+#[cfg(any(target_arch = "nvptx64", not(feature = "sim")))]
+mod unchecked;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use cpu::*;
 #[cfg(target_arch = "nvptx64")]
 pub use gpu::*;
-pub use memory::{Address, Generic, Published, piece_bytes};
+pub use memory::{Address, Generic, Piece, piece_bytes};
+#[cfg(any(target_arch = "nvptx64", not(feature = "sim")))]
+pub use unchecked::*;
 
 pub const WARP_SIZE: u32 = 32;
 
@@ -33,7 +37,7 @@ pub fn as_one_call<R>(call: impl FnOnce() -> R) -> R {
 /// The result of a call, after another call to the same closure. Where that is not inlined, ptxas
 /// can put the second result in the first one's place, unless the first is in memory.
 #[inline(always)]
-pub fn kept<S: Copy>(result: &S) -> S {
+pub fn spilled<S: Copy>(result: &S) -> S {
     if cfg!(all(target_arch = "nvptx64", debug_assertions)) {
         // SAFETY: it is the reference's own address.
         unsafe { *opaque_pointer(core::ptr::from_ref(result)) }
@@ -42,34 +46,31 @@ pub fn kept<S: Copy>(result: &S) -> S {
     }
 }
 
-/// The operations of `redux.sync`.
-#[derive(Clone, Copy)]
-pub enum Redux {
+/// An operation on integers that the hardware can apply across a warp, and to shared memory. See
+/// [`Operator::INTEGER_OP`](crate::Operator::INTEGER_OP), which has an example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntegerOp {
+    /// The wrapping sum.
     Add,
+    /// The least, in two's complement.
     MinSigned,
+    /// The greatest, in two's complement.
     MaxSigned,
+    /// The least, with no sign.
     MinUnsigned,
+    /// The greatest, with no sign.
     MaxUnsigned,
+    /// Bitwise and.
     And,
+    /// Bitwise or.
     Or,
+    /// Bitwise exclusive or.
     Xor,
 }
 
-/// The name of a shared-memory symbol. Two versions of this crate in one kernel must not clash.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __versioned {
-    ($name:expr) => {
-        concat!(
-            env!("CARGO_CRATE_NAME"),
-            "_",
-            env!("CARGO_PKG_VERSION_MAJOR"),
-            "_",
-            env!("CARGO_PKG_VERSION_MINOR"),
-            "_",
-            env!("CARGO_PKG_VERSION_PATCH"),
-            "_",
-            $name
-        )
-    };
+/// As [`opaque`], for a loop's counter. LLVM would otherwise keep a running address in registers for
+/// each array and chunk that depends on it.
+#[inline(always)]
+pub fn opaque_counter(value: u64) -> u64 {
+    opaque_pointer(core::ptr::without_provenance::<u8>(value as usize)).addr() as u64
 }

@@ -1,6 +1,6 @@
 //! Closures as operators, and wrappers that tell more about an operator or change its input.
 
-use super::{Operator, Team, state_of};
+use super::{Operator, Scope, state_of, with_common_operator};
 use crate::unroll::inlined;
 use crate::value::{Value, array_of};
 
@@ -42,8 +42,8 @@ macro_rules! lifts_like {
         }
 
         #[inline(always)]
-        fn lift_across<G: Team>(&self, team: G, value: $T) -> $O::State {
-            self.$field.lift_across(team, value)
+        fn reduce_values_across<S: Scope>(&self, scope: S, value: $T) -> $O::State {
+            self.$field.reduce_values_across(scope, value)
         }
     };
 }
@@ -90,8 +90,8 @@ impl<T, O: Operator<T>> Operator<T> for Commutative<O> {
 pub struct WithIdentity<T, O>(pub T, pub O);
 
 impl<T: Copy, O: Operator<T>> Operator<T> for WithIdentity<T, O> {
+    state_of!(O, T, |self| self.1, only combining);
     finishes_like!(O, 1);
-    type State = O::State;
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = true;
 
@@ -101,13 +101,32 @@ impl<T: Copy, O: Operator<T>> Operator<T> for WithIdentity<T, O> {
     }
 
     #[inline(always)]
-    fn combine(&self, left: O::State, right: O::State) -> O::State {
-        self.1.combine(left, right)
+    fn lift_all<const N: usize>(&self, values: [T; N]) -> O::State {
+        self.1.lift_all(values)
     }
 
     #[inline(always)]
     fn identity(&self) -> O::State {
         self.1.lift(self.0)
+    }
+
+    /// An operator that has an identity of its own loses nothing by being asked.
+    #[inline(always)]
+    fn reduce_across<S: Scope>(&self, scope: S, state: O::State) -> O::State {
+        if const { O::HAS_IDENTITY } {
+            self.1.reduce_across(scope, state)
+        } else {
+            with_common_operator(self, state, inlined!(|| scope.reduce(self, state)))
+        }
+    }
+
+    #[inline(always)]
+    fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> O::State {
+        if const { O::HAS_IDENTITY } {
+            self.1.reduce_values_across(scope, value)
+        } else {
+            self.reduce_across(scope, self.lift(value))
+        }
     }
 }
 
@@ -140,8 +159,8 @@ impl<T, U: Copy, F: Fn(T) -> U + Copy, O: Operator<U>> Operator<T> for Map<F, O>
     }
 
     #[inline(always)]
-    fn lift_across<G: Team>(&self, team: G, value: T) -> O::State {
-        self.1.lift_across(team, self.0(value))
+    fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> O::State {
+        self.1.reduce_values_across(scope, self.0(value))
     }
 }
 

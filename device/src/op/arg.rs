@@ -1,26 +1,21 @@
 //! The extreme value together with its index.
 
 use super::extrema::weakest;
-use super::{Atomic, Max, Maximum, Min, Minimum, Operator, Tuning};
-use crate::number::{Extreme, Index, Integer, Number, Ordered, Real};
-use crate::unroll::{inlined, pairwise, unroll};
-use crate::value::{Pair, Value, from_words, select};
+use super::{Max, Maximum, Min, Minimum, Operator};
+use crate::hw::IntegerOp;
+use crate::unroll::{inlined, pairwise};
+use crate::value::{Extreme, Index, Integer, Number, Ordered, Pair, Real, select};
 
 type Key<T> = <<T as Number>::Wide as Ordered>::Key;
 
-/// `best`, and the lowest index that has that key among the lanes in `mask`.
+/// Puts the lowest index at the winning end, or takes it back from there.
 #[inline(always)]
-fn first_with<K: Integer, I: Index>(
-    best: K,
-    mask: u32,
-    Pair(key, index): Pair<K, I::Wide>,
-) -> Pair<K, I::Wide> {
-    let candidate = if key == best {
-        index
+fn oriented<I: Integer>(index: I, extreme: Extreme) -> I {
+    if extreme.largest {
+        index ^ I::ALL_ONES
     } else {
-        I::GREATEST.widen()
-    };
-    Pair(best, candidate.redux_extreme(mask, Extreme::SMALLEST))
+        index
+    }
 }
 
 macro_rules! arg_extrema {
@@ -40,64 +35,46 @@ macro_rules! arg_extrema {
         pub struct $name;
 
         impl<T: Real, I: Index> Operator<(T, I)> for $name {
-            type State = Pair<Key<T>, I::Wide>;
+            /// One integer, with the value's key above the index.
+            type State = Pair<I::Wide, Key<T>>;
             type Output = (T, I);
             const COMMUTATIVE: bool = true;
             const HAS_IDENTITY: bool = true;
-            // Comparing pairs is slow enough that `redux` in every warp wins at any block size.
-            const TUNING: Tuning = Tuning {
-                redux: true,
-                partials_up_to: 1024,
-                atomic: match <Key<T>>::WORDS {
-                    1 => Some(Atomic { op: $order::EXTREME.redux(<Key<T>>::SIGNED), words: 1 }),
-                    _ => None,
-                },
-                tally_up_to: 256,
-                ..Tuning::SYMMETRIC
-            };
+            const INTEGER_OP: Option<IntegerOp> = Some($order::EXTREME.integer_op(<Key<T>>::SIGNED));
 
             #[inline(always)]
             fn lift(&self, (value, index): (T, I)) -> Self::State {
-                Pair(value.widen().tying_key($order::EXTREME), index.widen())
+                index.refuse_negative();
+                Pair(oriented(index.widen(), $order::EXTREME), value.widen().tying_key($order::EXTREME))
             }
 
-            /// Finding the value and then its first place takes half the instructions of comparing pairs.
+            /// Finding the value and then its first place takes fewer instructions than comparing pairs.
             #[inline(always)]
-            fn lift_indexed<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
+            fn lift_all<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
+                I::narrow(pairwise!(N, |item| pairs[item].1.widen(), inlined!(|a, b, _, _| a | b))).refuse_negative();
                 let pick = inlined!(|left: T::Wide, right, _, _| left.pick(right, $order::EXTREME));
                 let best = pairwise!(N, |item| pairs[item].0.widen(), pick);
-                let mut first = pairs[N - 1].1.widen();
-                unroll!(N - 1, |back| {
-                    let (value, index) = pairs[N - 1 - (back + 1)];
-                    first = select(value.widen().ties(best, $order::EXTREME), index.widen(), first);
+                let candidate = inlined!(|(value, index): (T, I)| {
+                    select(value.widen().ties(best, $order::EXTREME), index.widen(), I::GREATEST.widen())
                 });
-                Pair(best.tying_key($order::EXTREME), first)
+                let first = pairwise!(N, |item| candidate(pairs[item]), inlined!(|a: I::Wide, b, _, _| a.min(b)));
+                Pair(oriented(first, $order::EXTREME), best.tying_key($order::EXTREME))
             }
 
             #[inline(always)]
             fn combine(&self, left: Self::State, right: Self::State) -> Self::State {
-                let beats = if $order::EXTREME.largest { right.0 > left.0 } else { right.0 < left.0 };
-                select(beats | ((right.0 == left.0) & (right.1 < left.1)), right, left)
+                let (low, high) = if $order::EXTREME.largest { (left, right) } else { (right, left) };
+                select((high.1 > low.1) | ((high.1 == low.1) & (high.0 > low.0)), right, left)
             }
 
             #[inline(always)]
-            fn finish(&self, Pair(key, index): Self::State) -> (T, I) {
-                (T::narrow(T::Wide::from_key(key, $order::EXTREME)), I::narrow(index))
+            fn finish(&self, Pair(index, key): Self::State) -> (T, I) {
+                (T::narrow(T::Wide::from_key(key, $order::EXTREME)), I::narrow(oriented(index, $order::EXTREME)))
             }
 
             #[inline(always)]
             fn identity(&self) -> Self::State {
-                Pair(weakest::<T>($order::EXTREME).tying_key($order::EXTREME), I::GREATEST.widen())
-            }
-
-            #[inline(always)]
-            fn redux(&self, mask: u32, state: Self::State) -> Self::State {
-                first_with::<_, I>(state.0.redux_extreme(mask, $order::EXTREME), mask, state)
-            }
-
-            #[inline(always)]
-            fn redux_given(&self, mask: u32, state: Self::State, best: u32) -> Self::State {
-                first_with::<_, I>(from_words(inlined!(|_| best)), mask, state)
+                Pair(oriented(I::GREATEST.widen(), $order::EXTREME), weakest::<T>($order::EXTREME).tying_key($order::EXTREME))
             }
         }
     )*};

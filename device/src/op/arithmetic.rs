@@ -1,7 +1,8 @@
 //! Sums and products.
 
-use super::{Operator, Tuning, state_of, wide_state};
-use crate::number::{Arithmetic, Number};
+use super::{Operator, state_of, wide_state};
+use crate::hw::IntegerOp;
+use crate::value::{Arithmetic, Number, Total};
 use core::marker::PhantomData;
 
 /// The sum. Integers wrap. The identity is 0.
@@ -15,7 +16,7 @@ pub struct Sum;
 
 impl<T: Number> Operator<T> for Sum {
     wide_state!(T);
-    const TUNING: Tuning = T::Wide::SUM_TUNING;
+    const INTEGER_OP: Option<IntegerOp> = addition::<T::Wide>();
 
     #[inline(always)]
     fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {
@@ -28,13 +29,49 @@ impl<T: Number> Operator<T> for Sum {
     }
 
     #[inline(always)]
-    fn redux(&self, mask: u32, state: T::Wide) -> T::Wide {
-        state.redux_sum(mask)
+    fn accumulator(self) -> impl Operator<T::Wide, Output = T::Wide> {
+        LongSum
+    }
+}
+
+const fn addition<A: Arithmetic>() -> Option<IntegerOp> {
+    if A::IS_INTEGER {
+        Some(IntegerOp::Add)
+    } else {
+        None
+    }
+}
+
+/// The sum, by way of the terms' [`Total`].
+#[derive(Clone, Copy)]
+pub(super) struct LongSum;
+
+impl<A: Arithmetic> Operator<A> for LongSum {
+    type State = A::Total;
+    type Output = A;
+    const COMMUTATIVE: bool = true;
+    const HAS_IDENTITY: bool = true;
+    const SYMMETRIC: bool = true;
+    const INTEGER_OP: Option<IntegerOp> = addition::<A>();
+
+    #[inline(always)]
+    fn lift(&self, term: A) -> A::Total {
+        Total::of(term)
     }
 
     #[inline(always)]
-    fn uncombine(&self, both: T::Wide, right: T::Wide) -> Option<T::Wide> {
-        both.exactly_minus(right)
+    fn combine(&self, left: A::Total, right: A::Total) -> A::Total {
+        left.and(right)
+    }
+
+    #[inline(always)]
+    fn finish(&self, total: A::Total) -> A {
+        total.rounded()
+    }
+
+    #[inline(always)]
+    fn identity(&self) -> A::Total {
+        Total::of(A::ZERO)
     }
 }
 
@@ -49,11 +86,6 @@ pub struct Product;
 
 impl<T: Number> Operator<T> for Product {
     wide_state!(T);
-    const TUNING: Tuning = if size_of::<T>() <= 4 {
-        Tuning::CHEAP
-    } else {
-        Tuning::SYMMETRIC
-    };
 
     #[inline(always)]
     fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {

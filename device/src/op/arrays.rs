@@ -1,12 +1,10 @@
 //! Arrays, element by element.
 
 use super::{
-    And, Max, Maximum, Min, Minimum, Operator, Or, Product, Sum, Team, Tuning, Xor, is_cheap,
-    state_of,
+    And, Map, Max, Maximum, Min, Minimum, Operator, Or, Product, Scope, Sum, Then, Xor, state_of,
 };
-use crate::number::{Integer, Number, Real};
 use crate::unroll::inlined;
-use crate::value::{Many, array_of};
+use crate::value::{Integer, Many, Number, Real, Words, array_of};
 
 /// Applies an operator to each element of an array, for the barriers of one call.
 ///
@@ -27,7 +25,8 @@ impl<T: Copy, O: Operator<T, Output: Copy>, const N: usize> Operator<[T; N]> for
     type Output = [O::Output; N];
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = O::HAS_IDENTITY;
-    const TUNING: Tuning = O::TUNING.without_atomic();
+    const SYMMETRIC: bool = O::SYMMETRIC;
+    const USES_REDUX: bool = O::USES_REDUX;
 
     #[inline(always)]
     fn lift(&self, values: [T; N]) -> Self::State {
@@ -52,20 +51,25 @@ impl<T: Copy, O: Operator<T, Output: Copy>, const N: usize> Operator<[T; N]> for
     }
 
     #[inline(always)]
-    fn redux(&self, mask: u32, states: Self::State) -> Self::State {
-        Many(array_of(inlined!(|index| self
-            .0
-            .redux(mask, states.0[index]))))
+    fn accumulator(self) -> impl Operator<Self::State, Output = Self::State> {
+        Then(
+            Map(inlined!(|Many(states)| states), Each(self.0.accumulator())),
+            Many,
+        )
     }
 
     #[inline(always)]
-    fn combine_across<G: Team>(&self, team: G, states: Self::State) -> Self::State {
-        if const { N > 1 && N <= 16 && is_cheap::<T, O>() && O::HAS_IDENTITY }
-            && let Some(results) = team.fold_scattered(&self.0, states)
+    fn reduce_across<S: Scope>(&self, scope: S, states: Self::State) -> Self::State {
+        if const { S::IS_WARP && O::USES_REDUX } && scope.has_redux() {
+            Many(array_of(inlined!(|index| self
+                .0
+                .reduce_across(scope, states.0[index]))))
+        } else if const { N > 1 && N <= 16 && O::State::WORDS <= 2 && O::SYMMETRIC && O::HAS_IDENTITY }
         {
-            return results;
+            scope.reduce_elementwise(&self.0, states)
+        } else {
+            scope.reduce::<[T; N], Self>(self, states)
         }
-        team.fold::<[T; N], Self>(self, states)
     }
 }
 

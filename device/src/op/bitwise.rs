@@ -1,10 +1,8 @@
 //! And, or and xor of integers.
 
-use super::{Operator, Tuning, wide_state};
-use crate::hw::{self, Redux};
-use crate::number::{Arithmetic, Integer, Number};
-use crate::unroll::inlined;
-use crate::value::{Value, map_words};
+use super::{Operator, wide_state};
+use crate::hw::IntegerOp;
+use crate::value::{Arithmetic, Integer, Number};
 
 macro_rules! bitwise {
     ($($name:ident: $sign:tt, $identity:ident, $doc:literal, $expected:literal;)*) => {$(
@@ -20,7 +18,7 @@ macro_rules! bitwise {
 
         impl<T: Number<Wide: Integer>> Operator<T> for $name {
             wide_state!(T);
-            const TUNING: Tuning = Tuning::integer(Redux::$name, T::Wide::WORDS);
+            const INTEGER_OP: Option<IntegerOp> = Some(IntegerOp::$name);
 
             #[inline(always)]
             fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {
@@ -30,11 +28,6 @@ macro_rules! bitwise {
             #[inline(always)]
             fn identity(&self) -> T::Wide {
                 T::Wide::$identity
-            }
-
-            #[inline(always)]
-            fn redux(&self, mask: u32, state: T::Wide) -> T::Wide {
-                map_words(state, inlined!(|word| hw::redux(mask, word, Redux::$name)))
             }
         }
     )*};

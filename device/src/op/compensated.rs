@@ -1,8 +1,8 @@
 //! A sum that carries its own rounding error.
 
-use super::{Operator, Team, Tuning};
-use crate::number::{Arithmetic, Float, Number};
-use crate::value::Pair;
+use super::arithmetic::LongSum;
+use super::{Operator, Scope, state_of};
+use crate::value::{Float, Number, Pair, Total};
 
 /// A float sum as accurate as if it were done in twice the precision and rounded at the end.
 ///
@@ -20,45 +20,55 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
     type Output = T;
     const COMMUTATIVE: bool = true;
     const HAS_IDENTITY: bool = true;
-    const TUNING: Tuning = Tuning::SYMMETRIC;
+    const SYMMETRIC: bool = true;
 
     #[inline(always)]
     fn lift(&self, value: T) -> Pair<F, F> {
-        Pair(value.widen(), F::ZERO)
-    }
-
-    /// Subtracting the larger operand first makes the error exact, and nothing can overflow that
-    /// the sum itself does not.
-    #[inline(always)]
-    fn combine(&self, Pair(a, a_error): Pair<F, F>, Pair(b, b_error): Pair<F, F>) -> Pair<F, F> {
-        let sum = a.plus(b);
-        let (large, small) = if a.magnitude() >= b.magnitude() {
-            (a, b)
-        } else {
-            (b, a)
-        };
-        let error = small.plus(large.minus(sum));
-        Pair(sum, a_error.plus(b_error).plus(error))
+        Total::of(value.widen())
     }
 
     #[inline(always)]
-    fn lift_across<G: Team>(&self, team: G, value: T) -> Pair<F, F> {
-        team.fold_values(self, value.widen())
+    fn combine(&self, left: Pair<F, F>, right: Pair<F, F>) -> Pair<F, F> {
+        Total::<F>::and(left, right)
     }
 
-    /// Once the sum is infinite the error is meaningless.
     #[inline(always)]
-    fn finish(&self, Pair(sum, error): Pair<F, F>) -> T {
-        let total = if sum.magnitude() < F::GREATEST {
-            sum.plus(error)
-        } else {
-            sum
-        };
-        T::narrow(Arithmetic::settled(total))
+    fn finish(&self, state: Pair<F, F>) -> T {
+        T::narrow(Total::<F>::rounded(state).settled())
     }
 
     #[inline(always)]
     fn identity(&self) -> Pair<F, F> {
-        Pair(F::ZERO, F::ZERO)
+        Total::of(F::ZERO)
+    }
+
+    #[inline(always)]
+    fn accumulator(self) -> impl Operator<Pair<F, F>, Output = Pair<F, F>> {
+        Accumulator
+    }
+
+    #[inline(always)]
+    fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> Pair<F, F> {
+        scope.reduce_values(self, value.widen())
+    }
+}
+
+/// In a long run, the sum of the errors would itself stall.
+#[derive(Clone, Copy)]
+struct Accumulator;
+
+impl<F: Float> Operator<Pair<F, F>> for Accumulator {
+    state_of!(LongSum, F, |self| LongSum);
+    type Output = Pair<F, F>;
+
+    #[inline(always)]
+    fn lift(&self, Pair(sum, error): Pair<F, F>) -> F::Total {
+        F::Total::of(sum).and(Total::of(if sum.is_bounded() { error } else { F::ZERO }))
+    }
+
+    #[inline(always)]
+    fn finish(&self, total: F::Total) -> Pair<F, F> {
+        let sum = total.rounded();
+        Pair(sum, total.and(Total::of(-sum)).rounded())
     }
 }

@@ -1,9 +1,8 @@
 //! Minima and maxima. For all of them -0 is below +0, and infinities are ordinary values.
 
-use super::{Operator, Team, Tuning, state_of, wide_state};
-
-use crate::number::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Real};
-use crate::value::{Pair, Value};
+use super::{Operator, Scope, state_of, wide_state};
+use crate::hw::{self, IntegerOp};
+use crate::value::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Pair, Real};
 
 /// The value that loses to all others.
 #[inline(always)]
@@ -34,7 +33,11 @@ macro_rules! extrema {
 
         impl<T: Real> Operator<T> for $name {
             wide_state!(T);
-            const TUNING: Tuning = Tuning::integer(Self::EXTREME.redux(<T::Wide as Ordered>::Key::SIGNED), T::Wide::WORDS);
+            const INTEGER_OP: Option<IntegerOp> = match T::Wide::NAN {
+                Some(_) => None,
+                None => Some(Self::EXTREME.integer_op(<T::Wide as Ordered>::Key::SIGNED)),
+            };
+            const USES_REDUX: bool = true;
 
             #[inline(always)]
             fn combine(&self, left: T::Wide, right: T::Wide) -> T::Wide {
@@ -46,22 +49,15 @@ macro_rules! extrema {
                 weakest::<T>(Self::EXTREME)
             }
 
-            /// All NaNs become one, so the result does not show which of them `combine` has met.
+            /// `redux.sync` takes floats as integer keys.
             #[inline(always)]
-            fn redux(&self, mask: u32, state: T::Wide) -> T::Wide {
-                let key = state.tying_key(Self::EXTREME).redux_extreme(mask, Self::EXTREME);
-                T::Wide::from_key(key, Self::EXTREME)
-            }
-
-            /// Where a block uses `redux` throughout, floats stay keys until the end.
-            #[inline(always)]
-            fn combine_across<G: Team>(&self, team: G, state: T::Wide) -> T::Wide {
-                if const { T::Wide::NAN.is_some() }
-                    && let Some(key) = team.fold_by_redux::<T, <T::Wide as Ordered>::Key, Self>(self, state.key(Self::EXTREME))
-                {
-                    return T::Wide::from_key(key, Self::EXTREME);
+            fn reduce_across<S: Scope>(&self, scope: S, state: T::Wide) -> T::Wide {
+                if const { T::Wide::NAN.is_some() && matches!(hw::HAS_REDUX, None | Some(true)) } && scope.has_redux() {
+                    let key = scope.reduce::<<T::Wide as Ordered>::Key, _>(self, state.key(Self::EXTREME));
+                    T::Wide::from_key(key, Self::EXTREME)
+                } else {
+                    scope.reduce::<T, _>(self, state)
                 }
-                team.fold::<T, Self>(self, state)
             }
         }
     )*};

@@ -1,10 +1,8 @@
 //! The normaliser of a softmax, in one pass.
 
-use super::{Max, Operator, Sum, Team, Tuning};
-use crate::hw::WARP_SIZE;
-use crate::number::{Extreme, Float, Number};
+use super::{Max, Operator, Scope, Sum};
 use crate::unroll::{inlined, pairwise};
-use crate::value::{Pair, array_of};
+use crate::value::{Extreme, Float, Number, Pair, Total, array_of};
 
 /// The sum of `exp(x)`, kept relative to the largest `x` so that it cannot overflow.
 ///
@@ -42,6 +40,19 @@ impl<F: Float> Softmax<F> {
         (x - self.max).exp() * self.scale
     }
 
+    /// The logarithm of [`Softmax::probability`]. Unlike `x - log_sum_exp()`, it loses nothing where
+    /// the values are large.
+    ///
+    /// ```
+    /// # use cuda_reduce::{LogSumExp, block_reduce, sim::run_block};
+    /// let results = run_block(4, |_| block_reduce(-1e9_f32, LogSumExp).log_probability(-1e9));
+    /// assert_eq!(results.unwrap()[0], -1.3862944);
+    /// ```
+    #[inline(always)]
+    pub fn log_probability(&self, x: F) -> F {
+        x.minus(self.max).minus(self.sum.ln())
+    }
+
     /// The largest value that is not NaN.
     #[inline(always)]
     pub fn max(&self) -> F {
@@ -62,7 +73,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
     type Output = Softmax<F>;
     const COMMUTATIVE: bool = true;
     const HAS_IDENTITY: bool = true;
-    const TUNING: Tuning = Tuning::SYMMETRIC;
+    const SYMMETRIC: bool = true;
 
     #[inline(always)]
     fn lift(&self, value: T) -> Pair<F, F> {
@@ -111,16 +122,59 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
         )
     }
 
-    /// Likewise within a warp, where a second reduction costs no barrier.
     #[inline(always)]
-    fn combine_across<G: Team>(&self, team: G, state: Pair<F, F>) -> Pair<F, F> {
-        if const { G::CAPACITY > WARP_SIZE } {
-            return team.fold::<T, Self>(self, state);
+    fn accumulator(self) -> impl Operator<Pair<F, F>, Output = Pair<F, F>> {
+        Accumulator
+    }
+
+    /// The maximum comes first within a warp too, where a second reduction costs no barrier.
+    #[inline(always)]
+    fn reduce_across<S: Scope>(&self, scope: S, state: Pair<F, F>) -> Pair<F, F> {
+        if const { S::IS_WARP } {
+            let max = Operator::<F>::reduce_across(&Max, scope.to_all(), state.0);
+            Pair(
+                max,
+                scope.reduce::<F, _>(&Sum, state.1.times(weight(state.0, max))),
+            )
+        } else {
+            scope.reduce::<T, _>(self, state)
         }
-        let max = team.fold::<F, Max>(&Max, state.0);
+    }
+}
+
+/// Keeps the sum relative to a base that lags behind the maximum. Rescaling at each new maximum would
+/// pile up the errors of `exp` where the values rise slowly.
+#[derive(Clone, Copy)]
+struct Accumulator;
+
+const MOST_LAG: u32 = 4;
+
+impl<F: Float> Operator<Pair<F, F>> for Accumulator {
+    /// The maximum and the base, and the sum.
+    type State = Pair<Pair<F, F>, F::Total>;
+    type Output = Pair<F, F>;
+
+    #[inline(always)]
+    fn lift(&self, Pair(max, sum): Pair<F, F>) -> Self::State {
+        Pair(Pair(max, max), Total::of(sum))
+    }
+
+    #[inline(always)]
+    fn combine(&self, left: Self::State, right: Self::State) -> Self::State {
+        let (Pair(Pair(a_max, a), a_sum), Pair(Pair(b_max, b), b_sum)) = (left, right);
+        let (base, sum, other, other_sum) = if b.minus(a) > F::from_count(MOST_LAG) {
+            (b, b_sum, a, a_sum)
+        } else {
+            (a, a_sum, b, b_sum)
+        };
         Pair(
-            max,
-            team.fold::<F, Sum>(&Sum, state.1.times(weight(state.0, max))),
+            Pair(a_max.pick(b_max, Extreme::LARGEST), base),
+            sum.and(other_sum.scaled(weight(other, base))),
         )
+    }
+
+    #[inline(always)]
+    fn finish(&self, Pair(Pair(max, base), sum): Self::State) -> Pair<F, F> {
+        Pair(max, sum.rounded().times(weight(base, max)))
     }
 }

@@ -8,9 +8,11 @@ mod bitwise;
 mod compensated;
 mod extrema;
 mod log_sum_exp;
+mod moments;
+mod norm;
 mod or_none;
+mod scope;
 mod states;
-mod team;
 mod tuples;
 mod variance;
 
@@ -22,13 +24,16 @@ pub use bitwise::{And, Or, Xor};
 pub use compensated::CompensatedSum;
 pub use extrema::{AbsMax, Max, Maximum, Min, MinMax, Minimum};
 pub use log_sum_exp::{LogSumExp, Softmax};
+pub use norm::Norm;
 pub use or_none::OrNone;
+pub use scope::Scan;
+pub(crate) use scope::{Scope, Share};
 pub(crate) use states::States;
-pub(crate) use team::{Atomic, Team, Tuning, is_cheap, neutral_for};
 pub use variance::{MeanVariance, Moments};
 
+use crate::hw::{self, IntegerOp};
 use crate::unroll::{inlined, pairwise};
-use crate::value::Value;
+use crate::value::{Value, Words, from_words};
 
 /// An associative way to reduce values of type `T`.
 ///
@@ -78,6 +83,35 @@ pub trait Operator<T>: Copy {
     const COMMUTATIVE: bool = false;
     /// Whether [`Operator::identity`] is implemented.
     const HAS_IDENTITY: bool = false;
+    /// Whether `combine(a, b)` has the very bits of `combine(b, a)`, even if the compiler fuses the
+    /// caller's multiplication into it. If so, a warp needs no broadcast after it has reduced.
+    const SYMMETRIC: bool = Self::INTEGER_OP.is_some();
+    /// The integer operation that `combine` is, if the state is read as one integer of whole 32-bit
+    /// words, the lowest first. With an identity too, it brings `redux.sync` and shared atomics.
+    ///
+    /// ```
+    /// # use cuda_reduce::{IntegerOp, Operator, block_reduce, sim::run_block};
+    /// /// The most frequent letter, with its count above it in one word.
+    /// #[derive(Clone, Copy)]
+    /// struct Commonest;
+    ///
+    /// impl Operator<(u8, u16)> for Commonest {
+    ///     type State = u32;
+    ///     type Output = char;
+    ///     const COMMUTATIVE: bool = true;
+    ///     const HAS_IDENTITY: bool = true;
+    ///     const INTEGER_OP: Option<IntegerOp> = Some(IntegerOp::MaxUnsigned);
+    ///
+    ///     fn lift(&self, (letter, count): (u8, u16)) -> u32 { u32::from(count) << 8 | u32::from(letter) }
+    ///     fn combine(&self, left: u32, right: u32) -> u32 { left.max(right) }
+    ///     fn finish(&self, state: u32) -> char { (state as u8).into() }
+    ///     fn identity(&self) -> u32 { 0 }
+    /// }
+    ///
+    /// let letters = run_block(3, |t| block_reduce((b'a' + t as u8, [4, 9, 2][t as usize]), Commonest));
+    /// assert_eq!(letters.unwrap()[0], 'b');
+    /// ```
+    const INTEGER_OP: Option<IntegerOp> = None;
 
     /// The state of one value.
     fn lift(&self, value: T) -> Self::State;
@@ -90,35 +124,11 @@ pub trait Operator<T>: Copy {
 
     /// The state of no values. Called only if [`Operator::HAS_IDENTITY`].
     fn identity(&self) -> Self::State {
-        crate::hw::trap("the operator sets HAS_IDENTITY but does not implement `identity`")
+        hw::trap("the operator sets HAS_IDENTITY but does not implement `identity`")
     }
 
-    // What follows lets a built-in operator bring its own fast paths.
-
-    #[doc(hidden)]
-    const TUNING: Tuning = Tuning::GENERAL;
-
-    /// Combines the lanes in `mask` with `redux.sync`. Called only if [`Tuning::redux`].
-    #[doc(hidden)]
-    fn redux(&self, _mask: u32, _state: Self::State) -> Self::State {
-        unreachable!()
-    }
-
-    /// As [`Operator::redux`], given the first word of the result. Called only as [`Atomic`] says.
-    #[doc(hidden)]
-    fn redux_given(&self, _mask: u32, _state: Self::State, _first_word: u32) -> Self::State {
-        unreachable!()
-    }
-
-    /// The `left` that [`Operator::combine`] would join with `right` to make `both`, where that is exact.
-    #[doc(hidden)]
-    #[inline(always)]
-    fn uncombine(&self, _both: Self::State, _right: Self::State) -> Option<Self::State> {
-        None
-    }
-
-    /// The state of several values that one thread holds.
-    #[doc(hidden)]
+    /// The state of from 1 to 64 values that one thread holds. Override it where they are quicker to
+    /// take together than by `lift` and `combine`.
     #[inline(always)]
     fn lift_all<const N: usize>(&self, values: [T; N]) -> Self::State
     where
@@ -131,39 +141,72 @@ pub trait Operator<T>: Copy {
         )
     }
 
-    /// As [`Operator::lift_all`], for pairs whose second parts ascend.
-    #[doc(hidden)]
+    /// The operator with which a thread combines a long run of states, one after another. Override it
+    /// where rounding errors would pile up: that of [`Sum`] adds `f32` states in `f64`.
     #[inline(always)]
-    fn lift_indexed<const N: usize>(&self, pairs: [T; N]) -> Self::State
-    where
-        T: Copy,
-    {
-        self.lift_all(pairs)
+    fn accumulator(self) -> impl Operator<Self::State, Output = Self::State> {
+        States::of(&self)
     }
 
-    /// Combines one state from each thread of a team.
+    /// Whether [`Operator::reduce_across`] needs no shuffle in a warp that has `redux.sync`.
+    #[doc(hidden)]
+    const USES_REDUX: bool = Self::INTEGER_OP.is_some() && Self::HAS_IDENTITY;
+
+    /// Combines one state from each thread. An operator may do that by way of other reductions.
     #[doc(hidden)]
     #[inline(always)]
-    fn combine_across<G: Team>(&self, team: G, state: Self::State) -> Self::State {
-        team.fold(self, state)
+    fn reduce_across<S: Scope>(&self, scope: S, state: Self::State) -> Self::State {
+        with_common_operator(self, state, inlined!(|| scope.reduce(self, state)))
     }
 
-    /// Combines one value from each thread of a team.
+    /// The same of one value from each thread.
     #[doc(hidden)]
     #[inline(always)]
-    fn lift_across<G: Team>(&self, team: G, value: T) -> Self::State {
-        self.combine_across(team, self.lift(value))
+    fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> Self::State {
+        self.reduce_across(scope, self.lift(value))
     }
 }
 
-/// Stops the build where an operator must be able to stand for no values, and cannot.
+/// The operator's [`Operator::INTEGER_OP`], where it can be used.
+pub(crate) const fn integer_op<T, O: Operator<T>>() -> Option<IntegerOp> {
+    if O::HAS_IDENTITY && size_of::<O::State>().is_multiple_of(4) {
+        O::INTEGER_OP
+    } else {
+        None
+    }
+}
+
+/// Only public functions call it, so that the one error is at the user's line.
+pub(crate) const fn require_identity<T, O: Operator<T>>() {
+    crate::value::require_size::<O::State>();
+    assert!(
+        O::HAS_IDENTITY,
+        "this call can have no input, so the operator needs an identity: use `OrNone(op)` or `WithIdentity(identity, op)`"
+    );
+}
+
+/// Runs `collective`. The simulator checks that the threads' operators act alike, where their type
+/// alone does not say so.
 #[inline(always)]
-pub(crate) fn require_identity<T, O: Operator<T>>() {
-    const {
-        assert!(
-            O::HAS_IDENTITY,
-            "this call can have no input, so the operator needs an identity: use `OrNone(op)` or `WithIdentity(identity, op)`"
-        );
+pub(crate) fn with_common_operator<T, O: Operator<T>, R>(
+    op: &O,
+    state: O::State,
+    collective: impl FnOnce() -> R,
+) -> R {
+    if const { hw::IS_SIMULATED && size_of::<O>() > 0 } {
+        let words = |state: O::State| (0..O::State::WORDS).map(move |index| state.word(index));
+        let apply = |left: &[u32], right: &[u32], answer: &mut dyn FnMut(u32)| {
+            let [left, right] = [left, right].map(|words| from_words(|index| words[index]));
+            let identity = O::HAS_IDENTITY.then(|| op.identity());
+            identity
+                .into_iter()
+                .chain([op.combine(left, right)])
+                .flat_map(words)
+                .for_each(answer);
+        };
+        hw::with_common_operator(words(state), apply, collective)
+    } else {
+        collective()
     }
 }
 
@@ -174,14 +217,8 @@ macro_rules! state_of {
         $crate::op::state_of!($Base, $Item, |$this| $base, except COMMUTATIVE);
     };
     ($Base:ty, $Item:ty, |$this:ident| $base:expr, except COMMUTATIVE) => {
-        type State = <$Base as Operator<$Item>>::State;
         const HAS_IDENTITY: bool = <$Base as Operator<$Item>>::HAS_IDENTITY;
-        const TUNING: $crate::op::Tuning = <$Base as Operator<$Item>>::TUNING;
-
-        #[inline(always)]
-        fn combine(&$this, left: Self::State, right: Self::State) -> Self::State {
-            <$Base as Operator<$Item>>::combine(&$base, left, right)
-        }
+        $crate::op::state_of!($Base, $Item, |$this| $base, only combining);
 
         #[inline(always)]
         fn identity(&$this) -> Self::State {
@@ -189,23 +226,24 @@ macro_rules! state_of {
         }
 
         #[inline(always)]
-        fn redux(&$this, mask: u32, state: Self::State) -> Self::State {
-            <$Base as Operator<$Item>>::redux(&$base, mask, state)
+        fn reduce_across<G: $crate::op::Scope>(&$this, scope: G, state: Self::State) -> Self::State {
+            <$Base as Operator<$Item>>::reduce_across(&$base, scope, state)
+        }
+    };
+    ($Base:ty, $Item:ty, |$this:ident| $base:expr, only combining) => {
+        type State = <$Base as Operator<$Item>>::State;
+        const SYMMETRIC: bool = <$Base as Operator<$Item>>::SYMMETRIC;
+        const INTEGER_OP: Option<$crate::hw::IntegerOp> = <$Base as Operator<$Item>>::INTEGER_OP;
+        const USES_REDUX: bool = <$Base as Operator<$Item>>::USES_REDUX;
+
+        #[inline(always)]
+        fn combine(&$this, left: Self::State, right: Self::State) -> Self::State {
+            <$Base as Operator<$Item>>::combine(&$base, left, right)
         }
 
         #[inline(always)]
-        fn redux_given(&$this, mask: u32, state: Self::State, first_word: u32) -> Self::State {
-            <$Base as Operator<$Item>>::redux_given(&$base, mask, state, first_word)
-        }
-
-        #[inline(always)]
-        fn uncombine(&$this, both: Self::State, right: Self::State) -> Option<Self::State> {
-            <$Base as Operator<$Item>>::uncombine(&$base, both, right)
-        }
-
-        #[inline(always)]
-        fn combine_across<G: $crate::op::Team>(&$this, team: G, state: Self::State) -> Self::State {
-            <$Base as Operator<$Item>>::combine_across(&$base, team, state)
+        fn accumulator($this) -> impl Operator<Self::State, Output = Self::State> {
+            <$Base as Operator<$Item>>::accumulator($base)
         }
     };
 }
@@ -217,6 +255,7 @@ macro_rules! wide_state {
         type Output = $T;
         const COMMUTATIVE: bool = true;
         const HAS_IDENTITY: bool = true;
+        const SYMMETRIC: bool = true;
 
         #[inline(always)]
         fn lift(&self, value: $T) -> $T::Wide {
@@ -225,7 +264,7 @@ macro_rules! wide_state {
 
         #[inline(always)]
         fn finish(&self, state: $T::Wide) -> $T {
-            $T::narrow($crate::number::Arithmetic::settled(state))
+            $T::narrow($crate::value::Arithmetic::settled(state))
         }
     };
 }

@@ -1,19 +1,16 @@
 //! An identity for any operator.
 
-use super::{Operator, Tuning};
-use crate::hw;
-use crate::value::{Pair, select, zeroed};
+use super::{Operator, Scope};
+use crate::value::{Flag, Pair, select, zeroed};
 
 /// Makes an operator's result `None` when it has no input.
 ///
 /// Arrays, rows and exclusive scans need an identity, and this gives one to any operator.
 ///
 /// ```
-/// # use cuda_reduce::{Max, OrNone, block_reduce_array, sim::run_block};
-/// let nothing: [i32; 0] = [];
-/// // SAFETY: no element is read.
-/// let peaks = run_block(8, |_| unsafe { block_reduce_array(nothing.as_ptr(), 0, OrNone(Max)) });
-/// assert_eq!(peaks.unwrap()[0], None);
+/// # use cuda_reduce::{Max, OrNone, block_reduce_slice, sim::run_block};
+/// let nothing: &[i32] = &[];
+/// assert_eq!(run_block(8, |_| block_reduce_slice(nothing, OrNone(Max))).unwrap()[0], None);
 /// ```
 ///
 /// Without either, the call does not compile:
@@ -26,20 +23,16 @@ use crate::value::{Pair, select, zeroed};
 pub struct OrNone<O>(pub O);
 
 impl<T, O: Operator<T>> Operator<T> for OrNone<O> {
-    /// The inner state, and 1 if it stands for any values.
-    type State = Pair<O::State, u32>;
+    type State = Pair<O::State, Flag>;
     type Output = Option<O::Output>;
     const COMMUTATIVE: bool = O::COMMUTATIVE;
     const HAS_IDENTITY: bool = true;
-    const TUNING: Tuning = if O::HAS_IDENTITY {
-        O::TUNING.without_atomic()
-    } else {
-        Tuning::GENERAL
-    };
+    const SYMMETRIC: bool = O::SYMMETRIC && O::HAS_IDENTITY;
+    const USES_REDUX: bool = O::USES_REDUX && O::HAS_IDENTITY;
 
     #[inline(always)]
     fn lift(&self, value: T) -> Self::State {
-        Pair(self.0.lift(value), 1)
+        Pair(self.0.lift(value), Flag(1))
     }
 
     #[inline(always)]
@@ -47,21 +40,22 @@ impl<T, O: Operator<T>> Operator<T> for OrNone<O> {
     where
         T: Copy,
     {
-        Pair(self.0.lift_all(values), 1)
+        Pair(self.0.lift_all(values), Flag(1))
     }
 
     #[inline(always)]
     fn combine(&self, left: Self::State, right: Self::State) -> Self::State {
-        let state = if O::HAS_IDENTITY || left.1 & right.1 != 0 {
+        let (Flag(has_left), Flag(has_right)) = (left.1, right.1);
+        let state = if O::HAS_IDENTITY || has_left & has_right != 0 {
             self.0.combine(left.0, right.0)
         } else {
-            select(left.1 != 0, left.0, right.0)
+            select(has_left != 0, left.0, right.0)
         };
-        Pair(state, left.1 | right.1)
+        Pair(state, Flag(has_left | has_right))
     }
 
     #[inline(always)]
-    fn finish(&self, Pair(state, present): Self::State) -> Self::Output {
+    fn finish(&self, Pair(state, Flag(present)): Self::State) -> Self::Output {
         if present != 0 {
             Some(self.0.finish(state))
         } else {
@@ -77,15 +71,50 @@ impl<T, O: Operator<T>> Operator<T> for OrNone<O> {
             } else {
                 zeroed()
             },
-            0,
+            Flag(0),
         )
     }
 
     #[inline(always)]
-    fn redux(&self, mask: u32, Pair(state, present): Self::State) -> Self::State {
-        Pair(
-            self.0.redux(mask, state),
-            hw::any(mask, present != 0).into(),
+    fn accumulator(self) -> impl Operator<Self::State, Output = Self::State> {
+        Accumulator(
+            OrNone(self.0.accumulator()),
+            Operator::<T>::identity(&self).0,
         )
+    }
+
+    /// In a warp the flag is one vote, and the operator keeps its own ways.
+    #[inline(always)]
+    fn reduce_across<S: Scope>(&self, scope: S, state: Self::State) -> Self::State {
+        if const { S::IS_WARP && O::HAS_IDENTITY } {
+            let present = scope.count(state.1.0 != 0) != 0;
+            Pair(self.0.reduce_across(scope, state.0), Flag(present.into()))
+        } else {
+            scope.reduce::<T, _>(self, state)
+        }
+    }
+
+    #[inline(always)]
+    fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> Self::State {
+        Pair(self.0.reduce_values_across(scope, value), Flag(1))
+    }
+}
+
+/// The inner operator's accumulator, and the inner state that stands for no values.
+#[derive(Clone, Copy)]
+struct Accumulator<A, S>(OrNone<A>, S);
+
+impl<S: Copy, A: Operator<S, Output = S>> Operator<Pair<S, Flag>> for Accumulator<A, S> {
+    super::state_of!(OrNone<A>, S, |self| self.0);
+    type Output = Pair<S, Flag>;
+
+    #[inline(always)]
+    fn lift(&self, Pair(state, flag): Pair<S, Flag>) -> Self::State {
+        Pair(self.0.0.lift(state), flag)
+    }
+
+    #[inline(always)]
+    fn finish(&self, state: Self::State) -> Pair<S, Flag> {
+        Pair(self.0.finish(state).unwrap_or(self.1), state.1)
     }
 }

@@ -21,6 +21,7 @@ impl<T, O: Copy> Clone for States<T, O> {
 
 impl<T, O: Copy> Copy for States<T, O> {}
 
+// The trait's default accumulator is this type, so asking for its own ends at the inner operator.
 impl<T, O: Operator<T>> Operator<O::State> for States<T, O> {
     state_of!(O, T, |self| self.0);
     type Output = O::State;

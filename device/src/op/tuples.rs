@@ -1,6 +1,7 @@
 //! Several operators in one call: a tuple of operators reduces a tuple of values.
 
-use super::{Operator, Tuning, state_of};
+use super::{Map, Operator, Scope, Then, state_of, with_common_operator};
+use crate::unroll::inlined;
 use crate::value::Pair;
 
 /// ```
@@ -13,7 +14,8 @@ impl<X, Y, A: Operator<X>, B: Operator<Y>> Operator<(X, Y)> for (A, B) {
     type Output = (A::Output, B::Output);
     const COMMUTATIVE: bool = A::COMMUTATIVE && B::COMMUTATIVE;
     const HAS_IDENTITY: bool = A::HAS_IDENTITY && B::HAS_IDENTITY;
-    const TUNING: Tuning = A::TUNING.and(B::TUNING);
+    const SYMMETRIC: bool = A::SYMMETRIC && B::SYMMETRIC;
+    const USES_REDUX: bool = A::USES_REDUX && B::USES_REDUX;
 
     #[inline(always)]
     fn lift(&self, (x, y): (X, Y)) -> Self::State {
@@ -39,8 +41,28 @@ impl<X, Y, A: Operator<X>, B: Operator<Y>> Operator<(X, Y)> for (A, B) {
     }
 
     #[inline(always)]
-    fn redux(&self, mask: u32, state: Self::State) -> Self::State {
-        Pair(self.0.redux(mask, state.0), self.1.redux(mask, state.1))
+    fn accumulator(self) -> impl Operator<Self::State, Output = Self::State> {
+        let both = (self.0.accumulator(), self.1.accumulator());
+        Then(
+            Map(inlined!(|Pair(a, b)| (a, b)), both),
+            inlined!(|(a, b)| Pair(a, b)),
+        )
+    }
+
+    #[inline(always)]
+    fn reduce_across<S: Scope>(&self, scope: S, state: Self::State) -> Self::State {
+        if const { S::IS_WARP && A::USES_REDUX && B::USES_REDUX } && scope.has_redux() {
+            Pair(
+                self.0.reduce_across(scope, state.0),
+                self.1.reduce_across(scope, state.1),
+            )
+        } else {
+            with_common_operator::<(X, Y), _, _>(
+                self,
+                state,
+                inlined!(|| scope.reduce::<(X, Y), _>(self, state)),
+            )
+        }
     }
 }
 

@@ -3,10 +3,9 @@
 //! their values again from the cache.
 
 use super::Rows;
-use super::schedule::Shape;
-use crate::grid::Crew;
-use crate::hw::{self, ALL_LANES, Address, Generic, WARP_SIZE};
-use crate::sequence::{Cursor, Input, Position};
+use super::schedule::{Schedule, Shape};
+use crate::hw::{self, ALL_LANES, Address, WARP_SIZE};
+use crate::memory::{Cursor, Input, Pointer, Position};
 use crate::thread;
 use crate::unroll::{inlined, unroll};
 use crate::value::{Value, array_of};
@@ -18,15 +17,15 @@ const HALVES: usize = 2;
 
 /// Whether each warp has several rows, of one length, whose distances fit in 32 bits.
 #[inline(always)]
-pub fn can_write(shape: Shape, crew: Crew) -> bool {
+pub fn can_write(shape: Shape, schedule: Schedule) -> bool {
     const FARTHEST: u64 = 1 << 26;
-    !(shape.ragged || shape.column_major || crew.is_block)
-        && crew.size < WARP_SIZE
+    !(shape.ragged || shape.column_major || schedule.is_block)
+        && schedule.threads < WARP_SIZE
         && (1..FARTHEST).contains(&shape.length)
         && shape.stride < FARTHEST
 }
 
-/// Each `crew_size` lanes have the `state` of one row, and the first lane's is `row`. Every thread
+/// Each `row_lanes` lanes have the `state` of one row, and the first lane's is `row`. Every thread
 /// of the warp must call it.
 ///
 /// # Safety
@@ -35,23 +34,23 @@ pub fn can_write(shape: Shape, crew: Crew) -> bool {
 #[inline(always)]
 pub unsafe fn write_rows<I: Input, S: Value, R: Copy, U: Pod>(
     (input, rows): (I, impl Rows),
-    (crew_size, row, state): (u32, u64, S),
+    (row_lanes, row, state): (u32, u64, S),
     output: *mut U,
     (finish, map): (impl Fn(S) -> R, impl Fn(I::Item, R, Position) -> U),
 ) {
     // Nothing here should wait in a register during the reduction.
     let (warp, shape) = (
-        LaneSet::split(WARP_SIZE, hw::afresh(thread::block_size())).afresh(),
+        LaneSet::split(WARP_SIZE, hw::unhoisted(thread::block_size())).unhoisted(),
         rows.shape(),
     );
-    let crew_size = hw::afresh(crew_size);
+    let row_lanes = hw::unhoisted(row_lanes);
     let first = rows.span(warp.value_at(0, row), input.length());
     let count =
-        (shape.rows - first.row).min((warp.count >> crew_size.trailing_zeros()).into()) as u32;
+        (shape.rows - first.row).min((warp.count >> row_lanes.trailing_zeros()).into()) as u32;
     let source = input.start().plus(first.start).opaque();
-    let output = output.cast_const().plus(first.start).opaque();
+    let output = Pointer::to(output).plus(first.start).opaque();
 
-    let (length, stride) = (hw::afresh(shape.length as u32), shape.stride as u32);
+    let (length, stride) = (hw::unhoisted(shape.length as u32), shape.stride as u32);
     let half = length.div_ceil(2).max(1);
     let (row_step, column_step) = (warp.count / half, warp.count % half);
     let (mut row, mut column) = (warp.position / half, warp.position % half);
@@ -63,7 +62,7 @@ pub unsafe fn write_rows<I: Input, S: Value, R: Copy, U: Pod>(
         // SAFETY: a value that exists is within one of the rows.
         let load = inlined!(|side| unsafe { source.plus(offset(side)).load(exists[side]) });
         let raw: [_; HALVES] = array_of(load);
-        let result = finish(warp.value_at(row.min(count - 1) * crew_size, state));
+        let result = finish(warp.value_at(row.min(count - 1) * row_lanes, state));
         unroll!(HALVES, |side| if exists[side] {
             let at = Position {
                 index: first.start + offset(side),
@@ -71,7 +70,7 @@ pub unsafe fn write_rows<I: Input, S: Value, R: Copy, U: Pod>(
                 column: columns[side].into(),
             };
             let value = map(input.item(raw[side], at), result, at);
-            let place = Generic(output.plus(offset(side)).cast_mut().cast());
+            let place = output.plus(offset(side)).address;
             // SAFETY: as above.
             unsafe { place.store::<U, false>(value, true) };
         });

@@ -1,10 +1,11 @@
 //! How rows lie in an input.
 
-use super::schedule::{Schedule, Shape};
-use crate::grid::LaunchShape;
+use super::launch::{Job, LaunchShape, Resources};
+use super::schedule::Shape;
 use crate::hw;
-use crate::number::Index;
-use crate::sequence::{Span, tile_length};
+use crate::memory::{Span, tile_length};
+use crate::unroll::inlined;
+use crate::value::Index;
 use bytemuck::Pod;
 
 /// What the schedule needs of a layout. Users cannot name this trait, so only the crate has layouts.
@@ -22,7 +23,8 @@ pub trait Layout: Copy {
 /// Rows within an [`Input`](crate::Input): [`RowMajor`], [`ColumnMajor`] or [`Ragged`].
 ///
 /// The suggestions are plain functions for the host. `T` is the type that the values are stored
-/// as. Any other launch shape is right too.
+/// as. [`LaunchShape::tuned_for`] fits one to a card and a kernel. Any other shape that launches
+/// is right too.
 ///
 /// ```
 /// use cuda_reduce::{RowMajor, Rows, Sum};
@@ -31,17 +33,19 @@ pub trait Layout: Copy {
 /// assert_eq!((many.threads, many.workspace_bytes::<f32, Sum>()), (256, 0));
 /// let long = RowMajor::new(2, 1 << 20).batch_invariant().launch_to_reduce::<f32>();
 /// assert!(long.workspace_bytes::<f32, Sum>() > 0);
-/// assert_eq!(RowMajor::new(10, 8192).launch_to_map::<f32>().threads, 512);
+/// assert_eq!(RowMajor::new(10, 2048).launch_to_map::<f32>().threads, 128);
 /// ```
 pub trait Rows: Layout {
     /// A good launch for [`reduce_rows`](crate::reduce_rows).
     fn launch_to_reduce<T: Pod>(self) -> LaunchShape {
-        Schedule::suggest_to_reduce(self.shape(), tile_length::<&[T]>())
+        let (shape, tile) = (self.shape(), tile_length::<&[T]>());
+        Job::ReduceRows { shape, tile }.suggest(Resources::default())
     }
 
     /// A good launch for [`map_rows`](crate::map_rows).
     fn launch_to_map<T: Pod>(self) -> LaunchShape {
-        Schedule::suggest_to_map(self.shape(), tile_length::<&[T]>())
+        let (shape, tile) = (self.shape(), tile_length::<&[T]>());
+        Job::MapRows { shape, tile }.suggest(Resources::default())
     }
 
     /// Makes each row's bits depend on its own values alone: not on how many rows there are, nor
@@ -124,8 +128,7 @@ matrix! {
     /// let (values, sums) = ([1, 10, 0, 2, 20, 0], [Cell::new(0), Cell::new(0)]);
     /// let rows = ColumnMajor::new(2, 2).with_stride(3);
     /// let emit = |row: u64, sum| sums[row as usize].set(sum);
-    /// // SAFETY: there is no workspace.
-    /// run_block(32, |_| unsafe { reduce_rows(&values[..], rows, Sum, Workspace::NONE, emit) }).unwrap();
+    /// run_block(32, |_| reduce_rows(&values[..], rows, Sum, Workspace::NONE, emit)).unwrap();
     /// assert_eq!(sums.map(Cell::into_inner), [3, 30]);
     /// ```
     ColumnMajor, column_major true, "Sets the distance from one column's start to the next's, in values."
@@ -134,7 +137,7 @@ matrix! {
 /// Rows of differing lengths: row `r` is `offsets[r]..offsets[r + 1]`.
 ///
 /// Threads are shared out by the mean length, so a row far longer than the rest is slow. Offsets
-/// that decrease or pass the input's end trap.
+/// that are negative, decrease or pass the input's end trap.
 ///
 /// ```
 /// # use cuda_reduce::{Max, OrNone, Ragged, Workspace, reduce_rows, sim::run_block};
@@ -142,8 +145,7 @@ matrix! {
 /// let peaks = [const { Cell::new(Some(0)) }; 3];
 /// let rows = Ragged::new(&[0_u32, 2, 2, 3]);
 /// let emit = |row: u64, peak| peaks[row as usize].set(peak);
-/// // SAFETY: there is no workspace.
-/// run_block(32, |_| unsafe { reduce_rows(&[4, 7, 5][..], rows, OrNone(Max), Workspace::NONE, emit) }).unwrap();
+/// run_block(32, |_| reduce_rows(&[4, 7, 5][..], rows, OrNone(Max), Workspace::NONE, emit)).unwrap();
 /// assert_eq!(peaks.map(Cell::into_inner), [Some(7), None, Some(5)]);
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -179,15 +181,20 @@ impl<I: Index> Layout for Ragged<'_, I> {
 
     #[inline(always)]
     fn fits(&self, length: u64) -> bool {
-        self.offsets
-            .last()
-            .is_none_or(|last| last.to_u64() <= length)
+        self.offsets.last().is_none_or(inlined!(|last: &I| {
+            last.refuse_negative();
+            last.to_u64() <= length
+        }))
     }
 
     #[inline(always)]
     fn span(&self, row: u64, length: u64) -> Span {
         let (start, end) = match self.offsets.get(row as usize..) {
-            Some([start, end, ..]) => (start.to_u64(), end.to_u64()),
+            Some([start, end, ..]) => {
+                start.refuse_negative();
+                end.refuse_negative();
+                (start.to_u64(), end.to_u64())
+            }
             _ => (0, 0),
         };
         hw::trap_if(

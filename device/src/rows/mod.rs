@@ -1,21 +1,40 @@
 //! Reductions of many rows in one launch.
 
 mod by_warp;
+mod launch;
 mod layout;
+mod overlap;
 mod preload;
 mod schedule;
 
+pub use launch::{LaunchShape, Resources};
 pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
 
+use crate::block::compact_scope;
 use crate::grid::{Meeting, Workspace, meeting_cells};
 use crate::hw::{self, ALL_LANES};
-use crate::op::{Operator, require_identity};
-use crate::sequence::{Cursor, Input, Position, Share, Span, fold_share, map_share, tile_length};
+use crate::memory::{Cursor, Input, Position, Span, fold_share, map_share, tile_length};
+use crate::op::{Operator, Scope, Share, require_identity};
 use crate::thread;
 use crate::unroll::inlined;
-use crate::value::Value;
+use crate::value::Words;
+use crate::warp::LaneSet;
 use bytemuck::Pod;
 use schedule::{Machine, Schedule, narrow};
+
+/// Evaluates `$body` with the scope that takes this thread's rows. The runs of lanes in one warp make
+/// each call together.
+macro_rules! with_scope {
+    ($schedule:expr, |$scope:ident| $body:expr) => {
+        if $schedule.is_block {
+            let $scope = compact_scope($schedule.threads);
+            $body
+        } else {
+            let $scope = LaneSet::full($schedule.threads);
+            $body
+        }
+    };
+}
 
 /// Reduces each row, in index order, and calls `emit(row, result)` for it in exactly one thread.
 ///
@@ -26,59 +45,55 @@ use schedule::{Machine, Schedule, narrow};
 ///
 /// It traps if the rows do not lie within the input. `emit` must not call a collective.
 ///
-/// # Safety
-/// `workspace` must be [`Workspace::NONE`], or valid global memory as [`Workspace`] describes.
-///
 /// ```
 /// # use cuda_reduce::{RowMajor, Sum, Workspace, reduce_rows, sim::run_block};
 /// let values: Vec<f32> = (0..12).map(|i| i as f32).collect();
-/// let mut sums = [0.0; 3];
-/// let output = sums.as_mut_ptr();
-/// // SAFETY: there is no workspace, and the output has room for each row.
-/// run_block(32, |_| unsafe {
-///     reduce_rows(&values[..], RowMajor::new(3, 4), Sum, Workspace::NONE, |row, sum| {
-///         output.add(row as usize).write(sum)
-///     })
-/// })
-/// .unwrap();
-/// assert_eq!(sums, [6.0, 22.0, 38.0]);
+/// let sums = [const { std::cell::Cell::new(0.0) }; 3];
+/// let emit = |row: u64, sum| sums[row as usize].set(sum);
+/// run_block(32, |_| reduce_rows(&values[..], RowMajor::new(3, 4), Sum, Workspace::NONE, emit)).unwrap();
+/// assert_eq!(sums.map(|sum| sum.get()), [6.0, 22.0, 38.0]);
 /// ```
 #[inline(always)]
 #[cfg_attr(feature = "sim", track_caller)]
-pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
+pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
     input: I,
     rows: impl Rows,
     op: O,
     workspace: Workspace,
     mut emit: impl FnMut(u64, O::Output),
 ) {
-    let _call = hw::enter("reduce_rows");
-    require_identity::<I::Item, O>();
+    const { require_identity::<I::Item, O>() };
+    let _call = hw::enter::<(I::Item, O)>("reduce_rows").of_whole_grid();
+    check_rows(input, rows);
     let shape = rows.shape();
     let mut schedule = Schedule::to_reduce(shape, machine::<I>());
     let wanted = meeting_cells(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
-    if schedule.parts > 1 && workspace.cells() < wanted {
+    if schedule.parts > 1 && workspace.capacity() < wanted {
         if shape.invariant {
             hw::trap("the workspace is too small for batch-invariant rows");
         }
-        let room = narrow(workspace.cells()) / narrow(shape.rows).max(1);
+        let room = narrow(workspace.capacity()) / narrow(shape.rows).max(1);
         schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u32).max(1);
     }
 
-    let Schedule { crew, parts, .. } = schedule;
-    let mut deliver = inlined!(|unit: Unit, mut state, is_shared: bool| {
-        let mut finishes = unit.exists;
-        if is_shared {
-            // SAFETY: `parts` was cut to the room, and the caller vouches for the rest.
-            let meeting = unsafe { Meeting::new(workspace, unit.row, parts) };
-            let ticket = meeting.arrive(crew, unit.exists);
-            finishes = meeting.pool(&op, (crew, ticket), unit.part, &mut state);
-        }
-        if finishes && crew.position() == 0 {
-            emit(unit.row, op.finish(state));
+    let Schedule { threads, parts, .. } = schedule;
+    let mut deliver = inlined!(|unit: Unit, state, is_shared: bool| {
+        let total = if is_shared {
+            let meeting = Meeting::new(workspace, unit.row, parts, [shape.rows as u32, threads]);
+            with_scope!(schedule, |scope| {
+                // The state goes first, so that no ticket is drawn twice for one part.
+                meeting.trap_if_in_use(meeting.hand_in(scope, unit.exists, unit.part, state));
+                let is_last = meeting.is_last(meeting.draw_ticket(scope, unit.exists));
+                meeting.conclude(scope, &op, is_last, false)
+            })
+        } else {
+            (unit.exists && schedule.rank() == 0).then_some(state)
+        };
+        if let Some(total) = total {
+            emit(unit.row, op.finish(total));
         }
     });
-    // Where crews have one part each, they meet after the loop, which then needs far fewer registers.
+    // Where groups have one part each, they meet after the loop, which then needs far fewer registers.
     let meets_afterwards = parts > 1 && !shape.invariant;
     let mut last = (Unit::NONE, op.identity());
     for_each_unit(
@@ -86,11 +101,9 @@ pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
         rows,
         schedule,
         inlined!(|unit: Unit, span| {
-            let share = Share {
-                lane: unit.part * crew.size + crew.position(),
-                lanes: parts * crew.size,
-            };
-            let state = crew.combine::<I::Item, O, false>(&op, fold_share(input, &op, span, share));
+            let share = Share::new(unit.part * threads + schedule.rank(), parts * threads);
+            let state = fold_share(input, &op, span, share);
+            let state = with_scope!(schedule, |scope| op.reduce_across(scope.to_first(), state));
             last = (unit, state);
             if !meets_afterwards {
                 deliver(unit, state, parts > 1 && shape.invariant);
@@ -110,8 +123,9 @@ pub unsafe fn reduce_rows<I: Input, O: Operator<I::Item>>(
 /// [`Rows::launch_to_map`] suggests a launch. Everything else is as for [`reduce_rows`].
 ///
 /// # Safety
-/// `output` must be aligned, and valid for writing at the index of each value of each row. Rows
-/// must not overlap. It may be the memory that a [`RawSlice`](crate::RawSlice) input reads.
+/// `output` must be aligned, and valid for writing at the index of each value of each row. It
+/// may be the very values that a [`RawSlice`](crate::RawSlice) input reads, if they have the same size,
+/// and must not otherwise lie over the input. Rows that overlap trap.
 ///
 /// ```
 /// # use cuda_reduce::{LogSumExp, RowMajor, map_rows, sim::run_block};
@@ -134,14 +148,15 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
     output: *mut U,
     epilogue: impl Fn(I::Item, O::Output, Position) -> U,
 ) {
-    let _call = hw::enter("map_rows");
-    require_identity::<I::Item, O>();
+    const { require_identity::<I::Item, O>() };
+    let _call = hw::enter::<(I::Item, O)>("map_rows").of_whole_grid();
     let shape = rows.shape();
     let schedule = Schedule::to_map(shape, machine::<I>());
-    let crew = schedule.crew;
-    let may_go_by_warp = by_warp::can_write(shape, crew);
+    check_rows(input, rows);
+    overlap::check(input, rows, output);
+    let may_go_by_warp = by_warp::can_write(shape, schedule);
     // On its own, a lane writes half a sector at a time.
-    let lanes_scatter = crew.size == 1 && shape.length > 2 * I::Cursor::CHUNK as u64;
+    let lanes_scatter = schedule.threads == 1 && shape.length > 2 * I::Cursor::CHUNK as u64;
     for_each_unit(
         input,
         rows,
@@ -151,11 +166,9 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                 length: if unit.exists { span.length } else { 0 },
                 ..span
             };
-            let share = Share {
-                lane: hw::afresh(crew.position()),
-                lanes: crew.size,
-            };
-            let conclude = inlined!(|state| crew.combine::<I::Item, O, true>(&op, state));
+            let share = Share::new(hw::unhoisted(schedule.rank()), schedule.threads);
+            let conclude =
+                inlined!(|state| with_scope!(schedule, |scope| op.reduce_across(scope, state)));
             // SAFETY: the caller vouches for the output, and the rows have been checked.
             unsafe {
                 if let Some(state) = map_share(
@@ -168,11 +181,23 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
                     &epilogue,
                 ) {
                     let map = (inlined!(|state| op.finish(state)), &epilogue);
-                    by_warp::write_rows((input, rows), (crew.size, span.row, state), output, map);
+                    by_warp::write_rows(
+                        (input, rows),
+                        (schedule.threads, span.row, state),
+                        output,
+                        map,
+                    );
                 }
             }
         }),
     );
+}
+
+#[inline(always)]
+fn check_rows(input: impl Input, rows: impl Rows) {
+    if !rows.fits(input.length()) {
+        hw::trap("the rows do not lie within the input");
+    }
 }
 
 #[inline(always)]
@@ -184,7 +209,7 @@ fn machine<I: Input>() -> Machine {
     }
 }
 
-/// A part of a row: what one crew reads at a time.
+/// A part of a row: what one group reads at a time.
 #[derive(Clone, Copy)]
 struct Unit {
     row: u64,
@@ -200,8 +225,9 @@ impl Unit {
     };
 }
 
-/// Visits each unit, with its whole row's span, that falls to this thread's crew. The
-/// crews of a warp keep in step, so those that have run out get the last row, as not existing.
+/// Visits each unit, with its whole row's span, that falls to this thread's group. The
+/// groups of a warp keep in step, so those that have run out get the last row, as not existing.
+/// The rows have been checked.
 #[inline(always)]
 fn for_each_unit<I: Input>(
     input: I,
@@ -209,18 +235,15 @@ fn for_each_unit<I: Input>(
     schedule: Schedule,
     mut visit: impl FnMut(Unit, Span),
 ) {
-    if !rows.fits(input.length()) {
-        hw::trap("the rows do not lie within the input");
-    }
-    let Schedule { crew, crews, parts } = schedule;
+    let Schedule { groups, parts, .. } = schedule;
     let count = rows.shape().rows;
     let units = count * u64::from(parts);
-    let mut unit = if crew.is_block {
+    let mut unit = if schedule.is_block {
         thread::block_rank()
     } else {
-        thread::global_rank() >> crew.size.trailing_zeros()
+        thread::global_rank() >> schedule.threads.trailing_zeros()
     };
-    // Neighbouring crews take neighbouring rows, which is what column-major data needs.
+    // Neighbouring groups take neighbouring rows, which is what column-major data needs.
     let locate = inlined!(|unit: u64| match parts {
         1 => (unit, 0),
         _ if unit >= units => (count, 0),
@@ -230,14 +253,14 @@ fn for_each_unit<I: Input>(
             unit as u32 / (count as u32).max(1)
         ),
     });
-    let preloads = parts == 1 && preload::suits::<I>(rows.shape(), crew);
+    let preloads = parts == 1 && preload::suits::<I>(rows.shape(), schedule);
     let (mut row, mut part) = locate(unit);
     while hw::any(ALL_LANES, row < count) {
         let (exists, nearest) = (row < count, row.min(count - 1));
         let mut span = rows.span(nearest, input.length());
         if preloads {
             // SAFETY: the rows have been checked.
-            span = unsafe { preload::warps_rows(input, rows.shape(), crew, span) };
+            span = unsafe { preload::warps_rows(input, rows.shape(), schedule, span) };
         }
         visit(
             Unit {
@@ -247,12 +270,12 @@ fn for_each_unit<I: Input>(
             },
             span,
         );
-        unit += crews;
-        // Other rows are split only if there is a crew for every part.
+        unit += groups;
+        // Other rows are split only if there is a group for every part.
         (row, part) = if rows.shape().invariant {
             locate(unit)
         } else {
-            (row + crews, part)
+            (row + groups, part)
         };
     }
 }

@@ -2,22 +2,21 @@
 //! ask L2 for a sector or two of many lines, and L2 would set the pace. So the warp first reads a
 //! byte from each sector of its rows, which asks for whole lines, and the loads then hit in L1.
 
-use super::schedule::Shape;
-use crate::grid::Crew;
+use super::schedule::{Schedule, Shape};
 use crate::hw::{self, WARP_SIZE};
-use crate::sequence::{Cursor, Input, Span};
+use crate::memory::{Cursor, Input, Span};
 use crate::thread;
 use crate::unroll::unroll;
 
 /// Enough for two tiles.
 const SECTORS_PER_LANE: usize = 4;
 
-/// Whether the crews of each warp take neighbouring rows that are worth preloading.
+/// Whether the groups of each warp take neighbouring rows that are worth preloading.
 #[inline(always)]
-pub fn suits<I: Input>(shape: Shape, crew: Crew) -> bool {
+pub fn suits<I: Input>(shape: Shape, schedule: Schedule) -> bool {
     shape.is_dense_but_uneven(I::Cursor::CHUNK as u32)
-        && !crew.is_block
-        && crew.size < WARP_SIZE
+        && !schedule.is_block
+        && schedule.threads < WARP_SIZE
         && thread::block_size().is_multiple_of(WARP_SIZE)
 }
 
@@ -26,14 +25,14 @@ pub fn suits<I: Input>(shape: Shape, crew: Crew) -> bool {
 /// # Safety
 /// The rows must lie within the input, and [`suits`] must hold.
 #[inline(always)]
-pub unsafe fn warps_rows<I: Input>(input: I, shape: Shape, crew: Crew, own: Span) -> Span {
+pub unsafe fn warps_rows<I: Input>(input: I, shape: Shape, schedule: Schedule, own: Span) -> Span {
     // Nothing here should wait in a register during the row itself.
-    let [lane, crew_size, length] = [
-        hw::afresh(thread::lane()),
-        hw::afresh(crew.size),
-        hw::afresh(shape.length as u32),
+    let [lane, row_lanes, length] = [
+        hw::unhoisted(thread::lane()),
+        hw::unhoisted(schedule.threads),
+        hw::unhoisted(shape.length as u32),
     ];
-    let (shift, sector) = (crew_size.trailing_zeros(), 2 * I::Cursor::CHUNK as u32);
+    let (shift, sector) = (row_lanes.trailing_zeros(), 2 * I::Cursor::CHUNK as u32);
     // The last rows go without, so that nothing is read past them.
     let is_inside = own.row + u64::from(WARP_SIZE) <= shape.rows;
     let stretch = if is_inside {

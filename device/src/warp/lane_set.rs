@@ -22,6 +22,8 @@ pub struct LaneSet {
     pub(super) eager: bool,
     /// Whether it is a part of a warp that does not wait for the rest.
     pub(super) is_apart: bool,
+    /// Whether a reduction need be right only in the first lane.
+    pub(super) to_first: bool,
     /// No set has more lanes with a value. It is the same in every thread.
     pub(super) farthest: Option<u32>,
 }
@@ -38,11 +40,13 @@ impl LaneSet {
             full: true,
             eager: false,
             is_apart: false,
+            to_first: false,
             farthest: None,
         }
     }
 
-    /// The calling thread's set in a block of any size, where whole warps call together.
+    /// The calling thread's set in a block of any size, where whole warps call together. A
+    /// `block_size` that is a whole number of warps may be that of a part of the block.
     #[inline(always)]
     pub fn split(width: u32, block_size: u32) -> Self {
         let set = Self::full(width);
@@ -55,41 +59,23 @@ impl LaneSet {
         Self { count, full, ..set }
     }
 
-    /// The whole of a block of at most 32 threads.
+    /// For the full sets of one warp: leaves out all but its first `lanes` lanes. The others still
+    /// execute the shuffles.
     #[inline(always)]
-    pub fn only_warp(block_size: u32) -> Self {
+    pub fn among_first(self, lanes: u32) -> Self {
+        let left = lanes as i32 - (thread::lane() - self.position) as i32;
         Self {
-            position: thread::rank(),
-            ..Self::full(WARP_SIZE).first(block_size)
-        }
-    }
-
-    /// For a full set in which the lanes from `lanes` on hold the identity, and so can be left out.
-    #[inline(always)]
-    pub fn up_to(self, lanes: u32) -> Self {
-        Self {
-            farthest: Some(lanes),
-            ..self
-        }
-    }
-
-    /// Leaves out all but the block's first `threads` threads. The others still execute the shuffles.
-    #[inline(always)]
-    pub fn among_first(self, threads: u32) -> Self {
-        let left = threads as i32 - (thread::rank() - self.position) as i32;
-        self.first(left.clamp(0, self.width as i32) as u32)
-            .up_to(threads)
-            .afresh()
-    }
-
-    /// Leaves out all but the first `count` lanes. They still execute the shuffles.
-    #[inline(always)]
-    pub fn first(self, count: u32) -> Self {
-        Self {
-            count,
+            count: left.clamp(0, self.width as i32) as u32,
             full: false,
-            ..self
+            farthest: Some(lanes),
+            ..self.unhoisted()
         }
+    }
+
+    /// The mask of this set alone.
+    #[inline(always)]
+    pub(super) fn own_lanes(self) -> u32 {
+        (ALL_LANES >> (WARP_SIZE - self.width)) << (thread::lane() & !(self.width - 1))
     }
 
     /// For a set that does not wait for the rest of its warp.
@@ -104,11 +90,6 @@ impl LaneSet {
 
     /// For a warp that the rest of its block is waiting for.
     #[inline(always)]
-    pub fn eager(self) -> Self {
-        self.eager_if(true)
-    }
-
-    #[inline(always)]
     pub fn eager_if(self, eager: bool) -> Self {
         Self { eager, ..self }
     }
@@ -116,9 +97,9 @@ impl LaneSet {
     /// Keeps the tests on a lane's position from being made once for the caller's whole loop. They
     /// would use up the predicate registers, and ptxas would then run the shuffles one at a time.
     #[inline(always)]
-    pub fn afresh(self) -> Self {
+    pub fn unhoisted(self) -> Self {
         Self {
-            position: hw::afresh(self.position),
+            position: hw::unhoisted(self.position),
             ..self
         }
     }
@@ -128,7 +109,7 @@ impl LaneSet {
     pub fn value_at<V: Value>(self, position: u32, value: V) -> V {
         map_words(
             value,
-            inlined!(|word| hw::shuffle_from(self.mask, word, position, self.width)),
+            inlined!(|word| hw::shuffle_from(self.mask, word, position, self.width, true)),
         )
     }
 

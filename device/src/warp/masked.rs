@@ -2,12 +2,12 @@
 
 use super::count_votes;
 
-use crate::group::{Primitives, Scan};
+use crate::group::Scoped;
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, Team};
+use crate::op::{Operator, Scan, Scope, integer_op};
 use crate::thread;
 use crate::unroll::{inlined, unroll};
-use crate::value::{Value, map_words, select};
+use crate::value::{Value, map_words, redux, select};
 
 /// The mask of the lanes whose predicate holds, for [`MaskedLanes`]. Every thread of the warp must
 /// call it.
@@ -19,7 +19,7 @@ use crate::value::{Value, map_words, select};
 #[inline(always)]
 #[cfg_attr(feature = "sim", track_caller)]
 pub fn warp_ballot(predicate: bool) -> u32 {
-    let _call = hw::enter("warp_ballot");
+    let _call = hw::enter::<()>("warp_ballot");
     hw::ballot(ALL_LANES, predicate)
 }
 
@@ -52,13 +52,29 @@ impl MaskedLanes {
             mask: mask & (ALL_LANES >> (WARP_SIZE - present)),
         }
     }
+}
+
+#[derive(Clone, Copy)]
+struct Mask(u32);
+
+impl Mask {
+    #[inline(always)]
+    fn earlier_lanes(self) -> u32 {
+        self.0 & ((1 << thread::lane()) - 1)
+    }
 
     /// The value of the lowest of `lanes`, which must be in the mask.
     #[inline(always)]
     fn value_of<V: Value>(self, lanes: u32, value: V) -> V {
         map_words(
             value,
-            inlined!(|word| hw::shuffle_from(self.mask, word, lanes.trailing_zeros(), WARP_SIZE)),
+            inlined!(|word| hw::shuffle_from(
+                self.0,
+                word,
+                lanes.trailing_zeros(),
+                WARP_SIZE,
+                true
+            )),
         )
     }
 
@@ -74,7 +90,7 @@ impl MaskedLanes {
         let lane = thread::lane();
         unroll!(WARP_SIZE.ilog2() as usize, |level| {
             let half = 1 << level;
-            let others = self.mask & (((1 << half) - 1) << ((lane ^ half) & !(half - 1)));
+            let others = self.0 & (((1 << half) - 1) << ((lane ^ half) & !(half - 1)));
             let other = self.value_of(if others != 0 { others } else { 1 << lane }, total);
             if others != 0 {
                 let comes_after = lane & half != 0;
@@ -87,70 +103,107 @@ impl MaskedLanes {
                 );
             }
         });
-        if O::TUNING.symmetric {
-            total
-        } else {
-            self.value_of(self.mask, total)
-        }
+        total
     }
 }
 
-impl Team for MaskedLanes {
-    const CAPACITY: u32 = WARP_SIZE;
+impl Scoped for MaskedLanes {
+    #[inline(always)]
+    fn scope(&self) -> impl Scope {
+        Mask(self.mask)
+    }
+}
+
+impl Scope for Mask {
+    const IS_WARP: bool = true;
+
+    #[inline(always)]
+    fn rank(self) -> u32 {
+        self.earlier_lanes().count_ones()
+    }
 
     #[inline(always)]
     fn size(self) -> u32 {
-        self.mask.count_ones()
+        self.0.count_ones()
     }
 
     #[inline(always)]
-    fn is_balanced(self) -> bool {
-        false
+    fn sync(self) {
+        hw::sync_warp(self.0);
     }
 
     #[inline(always)]
-    fn fold<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        if const { O::TUNING.redux } && hw::has_redux() {
-            op.redux(self.mask, state)
+    fn broadcast<V: Value>(self, value: V, source: u32) -> V {
+        self.value_of(hw::ballot(self.0, self.rank() == source) & self.0, value)
+    }
+
+    #[inline(always)]
+    fn has_redux(self) -> bool {
+        hw::has_redux()
+    }
+
+    #[inline(always)]
+    fn to_first(self) -> impl Scope {
+        self
+    }
+
+    #[inline(always)]
+    fn to_all(self) -> impl Scope {
+        self
+    }
+
+    #[inline(always)]
+    fn any_in_step(self, condition: bool) -> bool {
+        hw::any(self.0, condition)
+    }
+
+    #[inline(always)]
+    fn reduce<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
+        if let Some(integer_op) = const { integer_op::<T, O>() }
+            && hw::has_redux()
+        {
+            return redux(self.0, state, integer_op);
+        }
+        let total = self.total(op, state, |_| {});
+        if O::SYMMETRIC {
+            total
         } else {
-            self.total(op, state, |_| {})
+            self.value_of(self.0, total)
         }
     }
-}
-
-impl Primitives for MaskedLanes {
-    #[inline(always)]
-    fn lift_across<T, O: Operator<T>>(&self, op: &O, value: T) -> O::State {
-        op.lift_across(*self, value)
-    }
 
     #[inline(always)]
-    fn combine_across<T, O: Operator<T>>(&self, op: &O, state: O::State) -> O::State {
-        op.combine_across(*self, state)
-    }
-
-    #[inline(always)]
-    fn scan_across<T, O: Operator<T>, const INCLUSIVE: bool>(
-        &self,
+    fn scan<T, O: Operator<T>, const INCLUSIVE: bool>(
+        self,
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
-        let mut prefix = if INCLUSIVE { state } else { op.identity() };
-        let total = self.total(
+        let mut inclusive = state;
+        self.total(
             op,
             state,
-            inlined!(|earlier| prefix = op.combine(earlier, prefix)),
+            inlined!(|earlier| inclusive = op.combine(earlier, inclusive)),
         );
-        Scan { prefix, total }
+        let of_last =
+            inlined!(|lanes: u32| self.value_of(1 << (31 - lanes.leading_zeros()), inclusive));
+        let (earlier, total) = (self.earlier_lanes(), of_last(self.0));
+        let prefix = if INCLUSIVE {
+            inclusive
+        } else {
+            select(
+                earlier != 0,
+                of_last(if earlier != 0 { earlier } else { self.0 }),
+                op.identity(),
+            )
+        };
+        Scan {
+            prefix,
+            total: hw::spilled(&total),
+        }
     }
 
     #[inline(always)]
-    fn count_across(&self, predicate: bool) -> u32 {
-        self.prefix_count_across(predicate).total
-    }
-
-    #[inline(always)]
-    fn prefix_count_across(&self, predicate: bool) -> Scan<u32> {
-        count_votes(self.mask, predicate)
+    fn prefix_count(self, predicate: bool) -> Scan<u32> {
+        count_votes(self.0, predicate)
     }
 }

@@ -1,20 +1,21 @@
 //! Reductions and scans among the lanes of a warp. Nothing here uses shared memory.
 
-mod array;
 mod fold;
+mod functions;
 mod lane_set;
 mod masked;
 mod scan;
 mod scatter;
+mod scope;
 
-pub use array::warp_reduce_array;
+pub use functions::*;
 pub(crate) use lane_set::LaneSet;
 pub use masked::{MaskedLanes, warp_ballot};
 pub(crate) use scatter::scatter;
 
-use crate::group::{Primitives, Scan};
-use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::Operator;
+use crate::group::Scoped;
+use crate::hw::{self, WARP_SIZE};
+use crate::op::{Scan, Scope};
 use crate::thread;
 
 /// The calling thread's group of `WIDTH` neighbouring lanes. Its methods are those of
@@ -62,54 +63,24 @@ impl<const WIDTH: u32> Lanes<WIDTH> {
         };
         Self { block_size }
     }
-
-    #[inline(always)]
-    fn first_lane(&self) -> u32 {
-        thread::lane() & !(WIDTH - 1)
-    }
-
-    #[inline(always)]
-    fn set(&self) -> LaneSet {
-        let mask = (ALL_LANES >> (WARP_SIZE - WIDTH)) << self.first_lane();
-        LaneSet::split(WIDTH, self.block_size).on_its_own(mask)
-    }
 }
 
-impl<const WIDTH: u32> Primitives for Lanes<WIDTH> {
+impl<const WIDTH: u32> Scoped for Lanes<WIDTH> {
     #[inline(always)]
-    fn lift_across<T, O: Operator<T>>(&self, op: &O, value: T) -> O::State {
-        op.lift_across(self.set(), value)
-    }
-
-    #[inline(always)]
-    fn combine_across<T, O: Operator<T>>(&self, op: &O, state: O::State) -> O::State {
-        op.combine_across(self.set(), state)
-    }
-
-    #[inline(always)]
-    fn scan_across<T, O: Operator<T>, const INCLUSIVE: bool>(
-        &self,
-        op: &O,
-        state: O::State,
-    ) -> Scan<O::State> {
-        self.set().scan::<T, O, INCLUSIVE>(op, state)
-    }
-
-    #[inline(always)]
-    fn count_across(&self, predicate: bool) -> u32 {
-        self.prefix_count_across(predicate).total
-    }
-
-    #[inline(always)]
-    fn prefix_count_across(&self, predicate: bool) -> Scan<u32> {
-        count_votes(self.set().mask, predicate)
+    fn scope(&self) -> impl Scope {
+        let set = LaneSet::split(WIDTH, self.block_size);
+        set.on_its_own(set.own_lanes())
     }
 }
 
 /// How many lanes of `mask` vote yes, before this one and in all.
 #[inline(always)]
 pub(crate) fn count_votes(mask: u32, predicate: bool) -> Scan<u32> {
-    let votes = hw::ballot(mask, predicate) & mask;
+    count_among(hw::ballot(mask, predicate) & mask)
+}
+
+#[inline(always)]
+fn count_among(votes: u32) -> Scan<u32> {
     let earlier = (1 << thread::lane()) - 1;
     Scan {
         prefix: (votes & earlier).count_ones(),

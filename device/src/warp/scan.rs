@@ -1,91 +1,82 @@
-//! Scans over a run of neighbouring lanes.
+//! Scans over a run of neighbouring lanes, in Sklansky's order.
+//!
+//! At each level, every lane of a run adds the last prefix of the run before. Rounding is monotonic,
+//! so float prefixes of non-negative values never fall, and a zero never moves them. In the usual
+//! Kogge-Stone order each prefix is grouped in its own way, and both can happen.
 
 use super::LaneSet;
-
-use crate::group::Scan;
-use crate::hw;
-use crate::op::Operator;
-use crate::unroll::{inlined, pairwise};
-use crate::value::{Value, array_of, map_words, select};
+use crate::hw::{self, IntegerOp};
+use crate::op::{Operator, integer_op};
+use crate::unroll::{inlined, unroll};
+use crate::value::{Words, array_of, from_words, map_words, select};
 
 impl LaneSet {
+    /// For a scan in which lanes with no value still execute the shuffles, but combine nothing.
     #[inline(always)]
-    fn value_behind<V: Value>(self, distance: u32, value: V) -> V {
-        map_words(
-            value,
-            inlined!(|word| hw::shuffle_up(self.mask, word, distance, self.width)),
-        )
+    pub fn idle_if(self, is_idle: bool) -> Self {
+        Self {
+            position: if is_idle { 0 } else { self.position },
+            ..self
+        }
     }
 
-    /// The state from `distance` lanes back, or the identity if there is none.
+    /// `absorb` is shown each level's offset, and whether this lane has one, for the prefixes of
+    /// any values that the lane holds before its last.
+    ///
+    /// An eager set joins four runs at a time, and its width is a power of four.
     #[inline(always)]
-    pub fn state_behind<T, O: Operator<T>>(
+    pub fn inclusive_prefix<T, O: Operator<T>>(
         self,
         op: &O,
-        distance: u32,
-        state: O::State,
+        mut state: O::State,
+        mut absorb: impl FnMut(O::State, bool),
     ) -> O::State {
-        select(
-            self.position >= distance,
-            self.value_behind(distance, state),
-            op.identity(),
-        )
-    }
-
-    #[inline(always)]
-    pub fn inclusive_prefix<T, O: Operator<T>>(self, op: &O, mut state: O::State) -> O::State {
-        let mut distance = 1;
-        while distance < self.width {
-            let earlier = self.value_behind(distance, state);
-            if self.position >= distance {
-                state = op.combine(earlier, state);
+        let (runs, mut length) = (if self.eager { 4 } else { 2 }, 1);
+        while length < self.width {
+            let own_run = (self.position / length) % runs;
+            let lasts: [O::State; 3] = array_of(inlined!(|run: usize| {
+                let (run, joined) = (run as u32, runs * length);
+                let fetch = inlined!(|word| hw::shuffle_from(
+                    self.mask,
+                    word,
+                    (run + 1) * length - 1,
+                    joined,
+                    run < own_run
+                ));
+                if run + 1 < runs {
+                    map_words(state, fetch)
+                } else {
+                    state
+                }
+            }));
+            let mut offset = lasts[0];
+            unroll!(2, |previous| if previous as u32 + 1 < own_run {
+                offset = op.combine(offset, lasts[previous + 1]);
+            });
+            absorb(offset, own_run > 0);
+            if own_run > 0 {
+                state = op.combine(offset, state);
             }
-            distance *= 2;
+            length *= runs;
         }
         state
     }
 
-    /// For up to 16 lanes that the rest of their block is waiting for: windows of 4 and then of 16
-    /// lanes are two shuffles deep, in place of five.
+    /// The inclusive prefix of the lane before, or `first` in the first lane.
     #[inline(always)]
-    pub fn eager_exclusive_prefix<T, O: Operator<T>>(self, op: &O, state: O::State) -> O::State {
-        let behind: [_; 3] = array_of(inlined!(|index: usize| self.state_behind(
-            op,
-            3 - index as u32,
-            state
-        )));
-        let far = op.combine(behind[0], behind[1]);
-        let (window, before) = (
-            op.combine(far, op.combine(behind[2], state)),
-            op.combine(far, behind[2]),
-        );
-        pairwise!(
-            4,
-            |index| if index < 3 {
-                self.state_behind(op, 12 - 4 * index as u32, window)
-            } else {
-                before
-            },
-            inlined!(|left, right, _, _| op.combine(left, right))
-        )
-    }
-
-    #[inline(always)]
-    pub fn scan<T, O: Operator<T>, const INCLUSIVE: bool>(
+    pub fn exclusive_prefix<T, O: Operator<T>>(
         self,
-        op: &O,
-        state: O::State,
-    ) -> Scan<O::State> {
-        let inclusive = self.inclusive_prefix(op, state);
-        Scan {
-            prefix: if INCLUSIVE {
-                inclusive
-            } else if let Some(exclusive) = op.uncombine(inclusive, state) {
-                exclusive
-            } else {
-                self.state_behind(op, 1, inclusive)
-            },
-            total: self.value_at(self.count - 1, inclusive),
+        own: O::State,
+        inclusive: O::State,
+        first: O::State,
+    ) -> O::State {
+        if const { matches!(integer_op::<T, O>(), Some(IntegerOp::Add)) && O::State::WORDS == 1 } {
+            return from_words(inlined!(|_| inclusive.word(0).wrapping_sub(own.word(0))));
         }
+        let behind = map_words(
+            inclusive,
+            inlined!(|word| hw::shuffle_up(self.mask, word, 1, self.width)),
+        );
+        select(self.position > 0, behind, first)
     }
 }

@@ -2,7 +2,7 @@
 //! so `N` elements cost about `N` shuffles, not `5 N`.
 
 use super::LaneSet;
-use crate::op::{Each, Operator};
+use crate::op::{Each, Operator, Scope};
 use crate::unroll::{inlined, pairwise, power_of_two_for};
 use crate::value::{Many, array_of, select};
 
@@ -34,17 +34,17 @@ pub(super) fn fold<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
     lanes: LaneSet,
     op: &O,
     states: Many<O::State, N>,
-) -> Option<Many<O::State, N>> {
+) -> Many<O::State, N> {
     let spread = power_of_two_for(N) as u32;
     // Gathering the results costs as much again, which two elements do not repay.
-    if N <= 2 || lanes.width < spread || lanes.uses_redux::<T, O>() {
-        return None;
+    if N <= 2 || lanes.width < spread {
+        return lanes.reduce::<[T; N], _>(&Each(*op), states);
     }
     if !lanes.full {
-        return Some(lanes.fold_compactly::<[T; N], _>(&Each(*op), states));
+        return lanes.fold_compactly::<[T; N], _>(&Each(*op), states);
     }
     let own = lanes.butterfly(op, scatter(lanes, op, states), spread);
-    Some(Many(array_of(inlined!(
-        |index| lanes.value_at(index as u32, own)
-    ))))
+    Many(array_of(
+        inlined!(|index| lanes.value_at(index as u32, own)),
+    ))
 }

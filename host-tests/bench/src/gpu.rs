@@ -19,6 +19,17 @@ use cust::sys::{self, CUresult, CUstreamCaptureMode};
 
 const HANG_SECONDS: u64 = 60;
 const SAMPLES: usize = 5;
+const PEERS: [&str; 9] = [
+    "cub",
+    "cub_raking",
+    "cub_commutative",
+    "cub_memoize",
+    "cub_warps",
+    "cub_atomic",
+    "cooperative_groups",
+    "textbook",
+    "intrinsic",
+];
 
 pub struct Gpu {
     pub card: Card,
@@ -76,11 +87,26 @@ impl Gpu {
         })
     }
 
-    pub fn peers_chains(&self) -> Result<&'static Module> {
-        let file = "peers/chains.fatbin";
-        self.module(file.into(), || {
+    /// The figure of each peer that has a kernel `WORKLOAD_PEER_THREADS` in a fat binary.
+    pub fn measure_peers(
+        &self,
+        fatbin: &str,
+        workload: &str,
+        threads: u32,
+        mut measure: impl FnMut(&str, &Function) -> Result<f64>,
+    ) -> Result<Vec<(String, f64)>> {
+        let file = format!("peers/{fatbin}.fatbin");
+        let module = self.module(file.clone(), || {
             Ok(Module::from_file(self.folder.join(file))?)
-        })
+        })?;
+        let mut figures = Vec::new();
+        for peer in PEERS {
+            let name = format!("{workload}_{peer}_{threads}");
+            if let Ok(kernel) = module.get_function(&name) {
+                figures.push((peer.into(), measure(&name, &kernel)?));
+            }
+        }
+        Ok(figures)
     }
 
     /// # Safety

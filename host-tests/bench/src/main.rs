@@ -3,6 +3,9 @@
 
 mod chains;
 mod gpu;
+mod item;
+mod kernels;
+mod reference;
 mod report;
 mod streams;
 
@@ -32,6 +35,7 @@ fn main() -> Result<()> {
     println!("GPU: {}", gpu.card);
 
     let mut report = Report::create(&options)?;
+    kernels::run(&gpu, &mut report)?;
     chains::run(&gpu, &mut report)?;
     streams::run(&gpu, &options.python, &mut report)?;
     ensure!(

@@ -13,7 +13,7 @@ use serde::Serialize;
 pub enum Metric {
     /// Cycles a call for warps and blocks, and microseconds a launch otherwise.
     Latency,
-    /// 10^9 calls a second for warps and blocks, and 10^9 bytes or terms a second otherwise.
+    /// 10^9 calls a second for warps and blocks, and 10^9 values, bytes or terms a second otherwise.
     Throughput,
 }
 

@@ -116,3 +116,25 @@ kernels! {
         *results.add(thread::rank() as usize) = block_reduce_array(array, len, SumAs::<u64>::new());
     }
 }
+
+const TILE: usize = 64;
+
+/// Declares kernels that each have two arrays, which differ in nothing but their expansion.
+macro_rules! twins {
+    ($($name:ident)*) => {kernels! {$(
+        /// For 256 threads, which get the length and the sum of each array.
+        fn $name(results: *mut [u32; 4]) {
+            const TILE: usize = 4 * self::TILE;
+            let (rank, arrays) = (thread::rank() as usize, [twins!(@array TILE), twins!(@array TILE)]);
+            arrays[0].write(rank, 1);
+            arrays[1].write(rank, 2);
+            let [first, second] = [PlainBlock.reduce_slice(arrays[0], Sum), PlainBlock.reduce_slice(arrays[1], Sum)];
+            *results.add(rank) = [arrays[0].len() as u32, first, arrays[1].len() as u32, second];
+        }
+    )*}};
+    (@array $length:ident) => {
+        shared_array![u32; $length]
+    };
+}
+
+twins!(first_tile_twin second_tile_twin);

@@ -2,7 +2,7 @@
 
 use crate::chain::Scored;
 use cuda_reduce::{
-    ArgMax, Group, Max, MeanVariance, SharedArray, shared_array, thread, warp_reduce_array,
+    ArgMax, Group, Max, MeanVariance, SharedArray, Sum, shared_array, thread, warp_reduce_slice,
 };
 
 /// Adds the handles of all sizes to each workload's interfaces.
@@ -71,18 +71,12 @@ fn fill_tile() {
     thread::sync_block();
 }
 
-/// The peers then skip their broadcast. Leaving out ours measures no faster.
-#[inline(always)]
-fn in_first(result: f32) -> f32 {
-    if thread::rank() == 0 { result } else { 0.0 }
-}
-
 table! {
-    f32_sum_to_first: f32, [] = |block, x| in_first(block.sum(x));
-    f32_max_to_first: f32, [] = |block, x| in_first(block.max(x));
+    f32_sum_to_first: f32, [] = |block, x| block.reduce_to_first(x, Sum).unwrap_or(0.0);
+    f32_max_to_first: f32, [] = |block, x| block.reduce_to_first(x, Max).unwrap_or(0.0);
     tile_max: f32 where fill_tile, [] = |block, x| {
         tile().write(thread::rank() as usize % TILE, x);
-        block.reduce_array(tile().as_ptr(), TILE, Max)
+        block.reduce_slice(tile(), Max)
     };
 }
 
@@ -90,6 +84,6 @@ chains! {
     tile_max: f32 where fill_tile, [warp] = |_warp, x| {
         let first = thread::rank() as usize / 32 * WARP_TILE % TILE;
         tile().write(first + thread::lane() as usize, x);
-        warp_reduce_array(tile().as_ptr().add(first), WARP_TILE, Max)
+        warp_reduce_slice(tile().slice(first..first + WARP_TILE), Max)
     };
 }

@@ -1,7 +1,7 @@
 //! The loop that the warp and block benchmarks time: each call's input depends on the last one's
 //! result. `peers/chain.cuh` is its twin.
 
-use cuda_reduce::{BlockScratch, shared_array, thread};
+use cuda_reduce::thread;
 
 /// How a result and a thread's seed make its next input, in about one instruction a word.
 pub trait Link: Copy {
@@ -38,12 +38,6 @@ impl<T: Link, const N: usize> Link for [T; N] {
     fn link(result: Self, seed: Self) -> Self {
         core::array::from_fn(|index| T::link(result[index], seed[index]))
     }
-}
-
-#[allow(dead_code)]
-#[inline(always)]
-pub fn scratch() -> *mut BlockScratch {
-    shared_array![BlockScratch; 1].as_ptr()
 }
 
 #[inline(always)]
@@ -110,7 +104,7 @@ macro_rules! chains {
     (@group plain) => { cuda_reduce::Block::any_size() };
     (@group handle $size:literal) => { cuda_reduce::Block::<$size>::new() };
     (@group scratch $size:literal) => {
-        cuda_reduce::Block::<$size>::new().with_scratch($crate::chain::scratch())
+        cuda_reduce::Block::<$size>::new().with_scratch($crate::scope::scratch())
     };
     (@group warp) => { cuda_reduce::Lanes::<32>::new() };
     (@group warphandle $size:literal) => { cuda_reduce::Block::<$size>::new().lanes::<32>() };

@@ -65,6 +65,14 @@ kernels! {
         row_argmax::row_argmax(input, rows, columns, indices, workspace, workspace_bytes)
     }
 
+    /// Keeps 140 values in registers, as a large kernel would, and then writes them back.
+    fn crowded_softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32, held: *mut [[f32; 14]; 10]) {
+        let own = held.add(thread::global_rank() as usize);
+        let values = own.read_volatile();
+        softmax::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output);
+        own.write_volatile(values);
+    }
+
     fn compact(input: *const f32, len: u64, output: *mut f32, count: *mut u32) {
         compact::compact(from_raw_parts(input, len as usize), output, count)
     }

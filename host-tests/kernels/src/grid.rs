@@ -34,9 +34,10 @@ reducing! {
         float_sum: FloatSum, statistics: Statistics, normaliser: Normaliser, extrema: Extrema,
         arg_extrema: ArgExtrema, dot: Dot, generated: Generated, places: Places,
         affine_maps: AffineMaps, loudest: Loudest, matrices: Matrices,
+        length: Length, double_statistics: DoubleStatistics,
     }
     |job, op, R| grid_reduce(*job.values.add(thread::global_rank() as usize), op, job.workspace()) => {
         per_thread_float_sum: FloatSum, per_thread_energies: Energies,
-        per_thread_bare_matrices: BareMatrices,
+        per_thread_bare_matrices: BareMatrices, spilling_records: Records,
     }
 }

@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use cuda_reduce::{
-    ArgMax, Block, Group, Lanes, MaskedLanes, MeanVariance, Min, Sum, thread, warp_ballot,
+    ArgMax, Block, Group, Lanes, MaskedLanes, MeanVariance, Min, Sum, WarpGroup, thread,
+    warp_ballot,
 };
 
 use crate::scope::{PlainBlock, scratch};
@@ -161,6 +162,32 @@ macro_rules! lane_kernels {
 }
 
 lane_kernels!(1 2 4 8 16 32);
+
+/// Groups of one block go round different numbers of times.
+#[inline(always)]
+fn medley_of_warps<const THREADS: u32, const BLOCK: u32>(
+    group: WarpGroup<THREADS, BLOCK>,
+    x: Operands,
+) -> Results {
+    let mut results = Results::zeroed();
+    for _ in 0..=group.first_thread() / THREADS % 2 {
+        results = second_round(x, inlined!(|x| medley!(x, group)));
+    }
+    results
+}
+
+map_kernels! {
+    warps_of_32_in_96: Operands => Results = inlined!(|x| medley_of_warps(Block::<96>::new().split::<32>(), x));
+    warps_of_64_in_192: Operands => Results = inlined!(|x| medley_of_warps(Block::<192>::new().split::<64>(), x));
+    warps_of_64_in_960: Operands => Results = inlined!(|x| medley_of_warps(Block::any_size().split::<64>(), x));
+    warps_of_320_in_640: Operands => Results = inlined!(|x| medley_of_warps(Block::<640>::new().split::<320>(), x));
+
+    /// The first warp and the last two threads have other jobs.
+    warps_from_32_in_194: Operands => Results = inlined!(|x| match Block::<194>::new().part::<160>(32) {
+        Some(part) => medley_of_warps(part, x),
+        None => Results::zeroed(),
+    });
+}
 
 map_kernels! {
     /// A handle that lasts, handles made afresh, and plain calls, in turn.

@@ -122,6 +122,8 @@ scoped_hazard_kernels! {
         (once + twice) as u32
     };
     items = |group, x| group.reduce_items([x, x], Sum);
+    to_first = |group, x| group.reduce_to_first(x, Sum).unwrap_or(7);
+    broadcast = |group, x| group.broadcast(x, 30);
     count = |group, x| group.count(x % 2 == 1);
     all = |group, x| group.all(x > 0).into();
     any = |group, x| group.any(x == 0).into();
@@ -140,6 +142,10 @@ hazard_kernels! {
     block_integer_sums = |x, _| block_reduce_sum(x) + (block_reduce_sum(u64::from(x) << 27) >> 27) as u32;
     block_handle = |x, _| Block::<512>::new().max(x as f32) as u32;
     block_scratch_handle = |x, _| Block::<512>::new().with_scratch(scratch()).sum(x);
+    warps_of_128 = |x, _| {
+        let group = Block::<512>::new().split::<128>();
+        group.sum(x as f32) as u32 + group.max(x)
+    };
     block_barrier = |x, _| {
         let (array, rank) = (SharedArray::<u32>::dynamic(), thread::rank() as usize);
         array.write(rank, x);
@@ -191,11 +197,11 @@ unsafe fn row<'a>(sheet: *mut Sheet) -> &'a [u32] {
     unsafe { &(*sheet).row }
 }
 
+/// # Safety
+/// The sheet is valid for as long as the workspace is used.
 #[inline(always)]
-fn workspace(sheet: *mut Sheet) -> Workspace {
+unsafe fn workspace(sheet: *mut Sheet) -> Workspace {
     let offset = core::mem::offset_of!(Sheet, workspace);
-    Workspace::new(
-        sheet.cast::<u8>().wrapping_add(offset),
-        size_of::<Sheet>() - offset,
-    )
+    // SAFETY: the field is the sheet's last, and only the call uses it.
+    unsafe { Workspace::new(sheet.cast::<u8>().add(offset), size_of::<Sheet>() - offset) }
 }

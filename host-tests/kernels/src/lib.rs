@@ -9,7 +9,7 @@
 #![cfg_attr(all(target_arch = "nvptx64", not(feature = "nvvm")), feature(abi_ptx))]
 #![cfg_attr(
     all(target_arch = "nvptx64", feature = "snippets"),
-    feature(link_llvm_intrinsics),
+    feature(abi_unadjusted, link_llvm_intrinsics),
     allow(internal_features, unexpected_cfgs)
 )]
 
@@ -32,6 +32,8 @@ pub use operands::*;
 // The benchmarks find these by name, and never run them on the simulator.
 #[cfg(all(feature = "bench_features", target_arch = "nvptx64"))]
 pub mod bench_features;
+#[cfg(all(feature = "bench_kernels", target_arch = "nvptx64"))]
+pub mod bench_kernels;
 #[cfg(all(feature = "bench_rows", target_arch = "nvptx64"))]
 pub mod bench_rows;
 #[cfg(all(feature = "bench_table", target_arch = "nvptx64"))]
@@ -59,6 +61,8 @@ pub mod hazards;
 pub mod operators;
 #[cfg(any(feature = "paths", not(target_arch = "nvptx64")))]
 pub mod paths;
+#[cfg(any(feature = "places", not(target_arch = "nvptx64")))]
+pub mod places;
 #[cfg(any(feature = "rows", not(target_arch = "nvptx64")))]
 pub mod rows;
 #[cfg(any(feature = "scans", not(target_arch = "nvptx64")))]

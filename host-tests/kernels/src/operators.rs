@@ -41,6 +41,8 @@ scoped_kernels! {
     sum_f32_as_f64: f32 => f64 = |group, x| group.reduce(x, SumAs::<f64>::new());
     wide_compensated_sum<T in [f32, f64]>: T => T = |group, x| group.reduce(x, CompensatedSum);
     moments_f64: f64 => [f64; 3] = |group, x| moments_array(group.reduce(x, MeanVariance));
+    wide_log_softmax_f32: f32 => f32 = |group, x| group.reduce(x, LogSumExp).log_probability(x);
+    signed_argmax: Both<f32, i32> => Both<f32, i32> = |group, Both(value, index)| group.reduce((value, index), ArgMax).into();
     softmax_f64: f64 => [f64; 3] = |group, x| softmax_array(group.reduce(x, LogSumExp));
 
     tuple_of_2: [u32; 2] => [u32; 2] = |group, xs| group.reduce(<(_, _)>::from(xs), (Sum, Max)).into();

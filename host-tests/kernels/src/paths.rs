@@ -3,7 +3,7 @@
 
 use core::convert::identity;
 
-use cuda_reduce::{LogSumExp, Maximum, MeanVariance, WithIdentity};
+use cuda_reduce::{LogSumExp, Maximum, MeanVariance, Norm, WithIdentity};
 
 use crate::{
     Both, Interval, Matrix, Maybe, UNIT_MATRIX, join_adjacent, moments_array, multiply,
@@ -35,6 +35,7 @@ macro_rules! path_kernels {
 path_kernels! {
     wide_moments_f32: f32 => [f32; 3] = MeanVariance, moments_array;
     wide_softmax_f32: f32 => [f32; 3] = LogSumExp, softmax_array;
+    wide_norm_f32: f32 => f32 = Norm, identity;
     wide_maximum_f32: f32 => f32 = Maximum, identity;
     matrix_product: Matrix => Matrix = WithIdentity(UNIT_MATRIX, multiply), identity;
     adjacent_ranges: Interval => Interval = join_adjacent, identity;

@@ -1,7 +1,7 @@
 //! `reduce_rows` and `map_rows`.
 
 use bytemuck::Pod;
-use cuda_reduce::{RawSlice, Rows, map_rows, reduce_rows};
+use cuda_reduce::{Max, MeanVariance, RawSlice, Rows, Sum, map_rows, reduce_rows};
 
 use crate::Matrix;
 use crate::reductions::*;
@@ -60,10 +60,11 @@ reducing! {
         byte_sum: ByteSum, bitwise: Bitwise, float_sum: FloatSum, precise_sum: PreciseSum,
         statistics: Statistics, normaliser: Normaliser, extrema: Extrema, arg_extrema: ArgExtrema,
         dot: Dot, generated: Generated, readers: Readers, places: Places, energies: Energies,
-        affine_maps: AffineMaps, loudest: Loudest, matrices: Matrices,
+        affine_maps: AffineMaps, loudest: Loudest, matrices: Matrices, length: Length,
     }
-    |job| job.column_major() => { column_major_places: Places, column_major_affine_maps: AffineMaps }
+    |job| job.column_major() => { column_major_places: Places, column_major_affine_maps: AffineMaps, column_major_survey: Survey }
     |job| job.ragged(job.narrow_offsets) => { ragged_places: Places }
+    |job| job.ragged(job.narrow_offsets.cast::<i32>()) => { signed_ragged_survey: Survey }
     |job| job.ragged(job.wide_offsets) => { ragged_affine_maps: AffineMaps }
     |job| job.row_major().batch_invariant() => { invariant_sum: FloatSum, invariant_generated: Generated }
     |job| job.column_major().batch_invariant() => { invariant_column_major_sum: FloatSum }
@@ -79,4 +80,17 @@ mapping! {
     |job| job.column_major() => { map_column_major_places: Places => u64 }
     |job| job.ragged(job.wide_offsets) => { map_ragged_affine_maps: AffineMaps => Affine }
     |job| job.row_major().batch_invariant() => { map_invariant_sum: FloatSum => u32 }
+}
+
+kernels! {
+    fn map_column_major_to_mean(job: Job<f32, f32>) {
+        map_rows(job.slices().values, job.column_major(), MeanVariance, job.output, |_, moments, _| moments.mean);
+    }
+
+    /// Each row's output is its sum and its maximum.
+    fn two_calls_on_one_workspace(job: Job<u32, [u32; 2]>) {
+        let (values, workspace) = (job.slices().values, job.workspace());
+        reduce_rows(values, job.row_major(), Sum, workspace, |row, sum| (*job.output.add(row as usize))[0] = sum);
+        reduce_rows(values, job.row_major(), Max, workspace, |row, max| (*job.output.add(row as usize))[1] = max);
+    }
 }

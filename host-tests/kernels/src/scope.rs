@@ -4,7 +4,10 @@
 #![allow(dead_code, unused_macros)]
 
 use bytemuck::Pod;
-use cuda_reduce::{BlockScratch, Max, Min, Operator, Scan, Sum, shared_array, thread};
+use cuda_reduce::{
+    Block, BlockScratch, Group, Input, Lanes, Max, Min, Operator, Scan, Sum, Value, shared_array,
+    thread,
+};
 
 /// Memory for `Block::with_scratch`.
 #[inline(always)]
@@ -21,7 +24,7 @@ pub struct Seat {
 }
 
 macro_rules! plain_functions {
-    ($Scope:ident, $prefix:ident, width $width:literal) => {
+    ($Scope:ident, $prefix:ident, width $width:literal, as $handle:expr) => {
         #[derive(Clone, Copy)]
         pub struct $Scope;
 
@@ -31,6 +34,8 @@ macro_rules! plain_functions {
                 sum = reduce_sum[T](value: T) -> T, where Sum;
                 min = reduce_min[T](value: T) -> T, where Min;
                 max = reduce_max[T](value: T) -> T, where Max;
+                reduce_to_first = reduce_to_first[T, O: Operator<T>](value: T, op: O) -> Option<O::Output>;
+                reduce_slice = reduce_slice[I: Input, O: Operator<I::Item>](input: I, op: O) -> O::Output;
                 reduce_some = reduce_some[T, O: Operator<T>](value: Option<T>, op: O) -> Option<O::Output>;
                 reduce_items = reduce_items[T: Copy, O: Operator<T>, const N: usize](values: [T; N], op: O) -> O::Output;
                 count = count[](predicate: bool) -> u32;
@@ -47,6 +52,21 @@ macro_rules! plain_functions {
             pub unsafe fn reduce_array<T: Pod, O: Operator<T>>(self, array: *const T, len: usize, op: O) -> O::Output {
                 // SAFETY: passed on to the caller.
                 unsafe { pastey::paste!(cuda_reduce::[<$prefix _reduce_array>](array, len, op)) }
+            }
+
+            #[inline(always)]
+            pub fn rank(self) -> u32 {
+                $handle.rank()
+            }
+
+            #[inline(always)]
+            pub fn size(self) -> u32 {
+                $handle.size()
+            }
+
+            #[inline(always)]
+            pub fn broadcast<V: Value>(self, value: V, source: u32) -> V {
+                $handle.broadcast(value, source)
             }
 
             #[inline(always)]
@@ -73,8 +93,8 @@ macro_rules! plain_functions {
     )*};
 }
 
-plain_functions!(PlainBlock, block, width 1024);
-plain_functions!(PlainWarp, warp, width 32);
+plain_functions!(PlainBlock, block, width 1024, as Block::any_size());
+plain_functions!(PlainWarp, warp, width 32, as Lanes::<32>::new());
 
 /// As `map_kernels!`, but declares both `block_NAME` and `warp_NAME`:
 /// `sum<T in [u32, f32]>: T => T = |group, value| group.sum(value);`.

@@ -8,8 +8,8 @@ use crate::join_adjacent;
 use crate::scope::{PlainBlock, scratch};
 
 /// The calls that any block handle can make. The first `HANDLE_REDUCTIONS` are reductions.
-const HANDLE_CALLS: u32 = 11;
-const HANDLE_REDUCTIONS: u32 = 8;
+const HANDLE_CALLS: u32 = 14;
+const HANDLE_REDUCTIONS: u32 = 10;
 /// An array's reduction and a warp's call follow them.
 const PLAIN_CALLS: u32 = HANDLE_CALLS + 2;
 
@@ -58,7 +58,7 @@ fn spin(cycles: u32) {
 /// Makes call number `$call` on values whose result has a closed form, and says if it was right.
 macro_rules! call_is_right {
     ($block:expr, $call:expr, $salt:expr) => {{
-        let (salt, rank, size): (u32, _, _) = ($salt, thread::rank(), thread::block_size());
+        let (salt, rank, size): (u32, _, _) = ($salt, $block.rank(), $block.size());
         // Small enough for sums to be exact in f32.
         let small = salt >> 20;
         let (value, sum) = (small + rank, small * size + size * (size - 1) / 2);
@@ -75,8 +75,11 @@ macro_rules! call_is_right {
             5 => $block.reduce((score, rank), ArgMax) == (-(small as f32), winner),
             6 => matches!(($block.sum(triple(value)), triple(sum)), ([a, b, c], [x, y, z]) if (a, b, c) == (x, y, z)),
             7 => <(_, _)>::from($block.reduce([value, value + 1], join_adjacent)) == (small, small + size),
-            8 => $block.count(rank < winner) == winner,
-            9 => {
+            8 => $block.reduce_to_first(value as f32, Sum) == (rank == 0).then_some(sum as f32),
+            9 => $block.reduce_to_first((score, rank), ArgMax) == (rank == 0).then_some((-(small as f32), winner)),
+            10 => $block.broadcast(spread(value), winner) == spread(small + winner),
+            11 => $block.count(rank < winner) == winner,
+            12 => {
                 let scan = $block.exclusive_scan(small, Sum);
                 (scan.prefix, scan.total) == (small * rank, small * size)
             }
@@ -173,6 +176,23 @@ handle_kernels! {
 }
 
 kernels! {
+    /// Groups of warps, each with values of its own, between plain calls and a finer split.
+    fn warps_in_384(seed: u32, steps: u32, counts: *mut [u32; 2]) {
+        let block = Block::<384>::new();
+        let lasting = block.split::<192>();
+        let salted = |step: Step, first_thread| Step { salt: mix(step.salt ^ first_thread), ..step };
+        run_steps(seed, steps, counts, inlined!(|step: Step| match step.choice >> 29 {
+            0 => outlined_plain_step(step.salt, step.choice),
+            1 => {
+                let brief = block.split::<64>();
+                let verdict = handle_step(&brief, salted(step, brief.first_thread()));
+                block.sync();
+                verdict
+            }
+            _ => handle_step(&lasting, salted(step, lasting.first_thread())),
+        }));
+    }
+
     fn plain_calls(seed: u32, steps: u32, counts: *mut [u32; 2]) {
         run_steps(seed, steps, counts, |step| outlined_plain_step(step.salt, step.choice));
     }

@@ -17,6 +17,13 @@ use crate::samples::{
 use crate::sweep::{Scope, column};
 
 pub fn add(table: &mut Table) {
+    for kernel in [k::first_tile_twin, k::second_tile_twin] {
+        table.add(kernel, |run, kernel| {
+            let results = run.poisoned(256);
+            run.launch(kernel, 256, (&results,));
+            expect_all(&results.download(), [256, 256, 256, 512]);
+        });
+    }
     macro_rules! add_arrays {
         ($($name:ident: $sample:expr => $check:expr;)*) => {pastey::paste! {$(
             for (kernel, scope) in [(k::[<block_ $name>], Scope::Block), (k::[<warp_ $name>], Scope::Lanes(32))] {

@@ -17,6 +17,7 @@ use crate::sweep::{Scope, agreed, column};
 pub fn add(table: &mut Table) {
     add_scoped!(table, k::medley, Block, operands, check_medley);
     add_handles(table);
+    add_warps(table);
     for (kernel, width) in [
         (k::warp_lanes_of_1, 1),
         (k::warp_lanes_of_2, 2),
@@ -77,6 +78,36 @@ fn add_handles(table: &mut Table) {
             )
         },
     );
+}
+
+fn add_warps(table: &mut Table) {
+    for (kernel, group, block) in [
+        (k::warps_of_32_in_96, 32, 96),
+        (k::warps_of_64_in_192, 64, 192),
+        (k::warps_of_64_in_960, 64, 960),
+        (k::warps_of_320_in_640, 320, 640),
+    ] {
+        table.add_sweep(
+            kernel,
+            Scope::Warps { group, block },
+            operands,
+            check_medley,
+        );
+    }
+    table.add(k::warps_from_32_in_194, |run, kernel| {
+        let input = operands(&mut run.rng(), 194);
+        let got = run.map(kernel, 194, &input);
+        check_medley(&input[32..192], &got[32..192]);
+        expect_all(&[&got[..32], &got[192..]].concat(), Results::zeroed());
+    });
+    for (name, size) in [
+        ("groups_that_leave_a_rest_traps", 96),
+        ("sixteen_groups_traps", 1024),
+    ] {
+        table.add_named(name, k::warps_of_64_in_960, move |run, kernel| {
+            run.expect_trap(kernel, size, (&run.zeroed(1024), &run.poisoned(1024)))
+        });
+    }
 }
 
 fn operands(rng: &mut Rng, len: usize) -> Vec<Operands> {

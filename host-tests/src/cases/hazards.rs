@@ -72,6 +72,8 @@ pub fn add(table: &mut Table) {
         argmax: |values, _| fold(values, u32::max) + 1;
         elements: |values, _| 3 * sum(values);
         items: |values, _| 2 * sum(values);
+        to_first: |values, rank| if rank == 0 { sum(values) } else { 7 };
+        broadcast: |values, _| values[30];
         count: |values, _| count_odd(values);
         all: |values, _| (!values.contains(&0)).into();
         any: |values, _| values.contains(&0).into();
@@ -84,6 +86,7 @@ pub fn add(table: &mut Table) {
         block_integer_sums: Group(BLOCK, |values, _| 2 * sum(values));
         block_handle: Group(BLOCK, |values, _| fold(values, u32::max));
         block_scratch_handle: Group(BLOCK, |values, _| sum(values));
+        warps_of_128: Group(128, |values, _| sum(values) + fold(values, u32::max));
         block_barrier: Group(BLOCK, |values, rank| values[BLOCK - 1 - rank]);
         warp_votes: Group(32, |values, _| values.iter().rfold(0, |mask, x| (mask << 1) | (x % 2)));
         warp_lanes: Group(8, |values, _| sum(values));

@@ -1,5 +1,6 @@
 //! The table of cases: a module for each PTX module.
 
+mod accuracy;
 mod arrays;
 mod collectives;
 mod composites;
@@ -12,6 +13,7 @@ mod hazards;
 mod known_traps;
 mod operators;
 mod paths;
+mod places;
 mod plan;
 mod rows;
 mod scans;
@@ -33,6 +35,8 @@ pub fn all() -> Vec<Case> {
     scans::add(&mut table);
     arrays::add(&mut table);
     groups::add(&mut table);
+    places::add(&mut table);
+    accuracy::add(&mut table);
     stress::add(&mut table);
     hazards::add(&mut table);
     known_traps::add(&mut table);

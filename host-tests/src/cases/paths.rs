@@ -9,9 +9,13 @@ use fastrand::Rng;
 
 use crate::case::Table;
 use crate::expect::{about, expect_all, expect_eq};
-use crate::reference::{MAXIMUM, TREE_DEPTH, expect_extreme, expect_moments, expect_softmax, fold};
-use crate::samples::{contenders, flags, intervals, logits, matrices, measurements, paired};
-use crate::sweep::{Sample, agreed, column};
+use crate::reference::{
+    Exact, MAXIMUM, TREE_DEPTH, expect_extreme, expect_moments, expect_softmax, fold,
+};
+use crate::samples::{
+    contenders, flags, intervals, logits, magnitudes, matrices, measurements, paired,
+};
+use crate::sweep::{Sample, Scope, agreed, column};
 
 pub fn add(table: &mut Table) {
     macro_rules! add_paths {
@@ -26,9 +30,31 @@ pub fn add(table: &mut Table) {
     add_paths! {
         wide_moments_f32: measurements => |values, got| expect_moments(values, TREE_DEPTH, got);
         wide_softmax_f32: logits => |values, got| expect_softmax(values, TREE_DEPTH, got);
+        wide_norm_f32: magnitudes => |values, got| Exact::of(values).expect_length(got);
         wide_maximum_f32: contenders => |values, got| expect_extreme(MAXIMUM, values, got);
         matrix_product: matrices => |values, got| expect_all(&[got], fold(values, multiply));
         adjacent_ranges: intervals => |values, got| expect_all(&[got], fold(values, join_adjacent));
+    }
+    for (name, kernel, scope) in [
+        ("block", k::block_wide_moments_f32, Scope::Block),
+        ("warp", k::warp_wide_moments_f32, Scope::Lanes(32)),
+    ] {
+        table.add_named(
+            &format!("{name}_moments_of_any_magnitude"),
+            kernel,
+            move |run, kernel| {
+                run.sweep(
+                    kernel,
+                    scope,
+                    |rng, len| inputs(rng, len, magnitudes),
+                    |input, got| {
+                        check_paths(input, got, |values, got| {
+                            Exact::of(values).expect_moments(got)
+                        })
+                    },
+                )
+            },
+        );
     }
 }
 

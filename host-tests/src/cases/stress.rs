@@ -33,6 +33,7 @@ pub fn add(table: &mut Table) {
     for (kernel, size) in [
         (k::scratch_handles_of_96, 96),
         (k::scratch_handles_of_1000, 1000),
+        (k::warps_in_384, 384),
     ] {
         table.add(kernel, move |run, kernel| {
             count_reductions(run, kernel, Shape::from(size), brief_steps(run));
@@ -60,6 +61,7 @@ fn random_job(rng: &mut Rng) -> (StressKernel, Dim3) {
     match rng.u32(..16) {
         0 => (k::scratch_handles_of_1000, (10, 10, 10).into()),
         1 | 2 => (k::scratch_handles_of_96, 96.into()),
+        7 | 8 => (k::warps_in_384, 384.into()),
         3..=6 => (k::plain_calls, random_block(rng, 1024)),
         _ => (k::plain_calls, random_block(rng, 288)),
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
 use anyhow::{Context as _, Result, ensure};
+use cuda_reduce::Resources;
 use cuda_reduce_suite::{PtxBuild, prune};
 use cust::context::{Context, CurrentContext};
 use cust::error::CudaError;
@@ -26,7 +27,7 @@ pub fn parts(build: PtxBuild) -> u32 {
 pub struct Gpu {
     ptx: PtxDir,
     build: PtxBuild,
-    jit_options: Vec<ModuleJitOption>,
+    card: Card,
     modules: Mutex<HashMap<(String, u32), Arc<Module>>>,
     turn: Mutex<()>,
     /// The thread whose kernel trapped or faulted.
@@ -40,21 +41,13 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Limits the registers, so that every kernel launches at every block size, debug builds too.
-    pub fn for_tests(ptx: &PtxDir, build: PtxBuild) -> Result<Self> {
-        Self::open(
-            ptx,
-            build,
-            vec![ModuleJitOption::MaxRegisters(REGISTERS_IN_A_FULL_BLOCK)],
-        )
-    }
-
-    pub fn open(ptx: &PtxDir, build: PtxBuild, jit_options: Vec<ModuleJitOption>) -> Result<Self> {
-        let context = Context::new(Card::find()?.device)?;
+    pub fn open(ptx: &PtxDir, build: PtxBuild) -> Result<Self> {
+        let card = Card::find()?;
+        let context = Context::new(card.device)?;
         Ok(Self {
             ptx: ptx.clone(),
             build,
-            jit_options,
+            card,
             modules: Mutex::default(),
             turn: Mutex::default(),
             killer: OnceLock::new(),
@@ -88,7 +81,10 @@ impl Gpu {
         if parts(self.build) > 1 {
             ptx = prune::reachable(&ptx, |kernel| self.part_of(kernel) == part);
         }
-        let module = Arc::new(Module::from_ptx(ptx, &self.jit_options).with_context(loading)?);
+        // The examples load as a user's would. All other kernels must launch at every block size.
+        let limit = (name != "examples")
+            .then_some(ModuleJitOption::MaxRegisters(REGISTERS_IN_A_FULL_BLOCK));
+        let module = Arc::new(Module::from_ptx(ptx, limit.as_slice()).with_context(loading)?);
         modules.insert((name.into(), part), module.clone());
         Ok(module)
     }
@@ -120,6 +116,14 @@ impl Device for Gpu {
 
     fn load(&self, call: &Call) -> Result<()> {
         self.module_of(call).map(drop)
+    }
+
+    fn resources(&self, module: &str, kernel: &str) -> Result<Resources> {
+        self.card.resources(
+            &self
+                .module(module, self.part_of(kernel))?
+                .get_function(kernel)?,
+        )
     }
 
     fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {

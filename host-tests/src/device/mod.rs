@@ -8,6 +8,7 @@ use std::ffi::c_void;
 use std::sync::MutexGuard;
 
 use anyhow::Result;
+use cuda_reduce::Resources;
 
 pub use cuda_reduce_suite::{PtxDir, card::Card};
 pub use gpu::{Gpu, parts};
@@ -25,6 +26,11 @@ pub trait Device {
     /// Does the slow work of a module's first launch, which must not look like a hang.
     fn load(&self, _call: &Call) -> Result<()> {
         Ok(())
+    }
+
+    /// What a launch of a kernel has to work with.
+    fn resources(&self, _module: &str, _kernel: &str) -> Result<Resources> {
+        Ok(Resources::default())
     }
 
     /// Whether memory can still be read after a trap.

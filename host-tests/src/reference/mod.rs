@@ -1,10 +1,12 @@
 //! Plain sequential references, and the checks that compare a result with them.
 
+mod accuracy;
 mod arithmetic;
 mod order;
 mod scalar;
 mod statistics;
 
+pub use accuracy::Exact;
 pub use arithmetic::{expect_compensated_sum, expect_complex_product, expect_product, expect_sum};
 pub use order::{MAX, MAXIMUM, MIN, MINIMUM, Rule, expect_arg, expect_extreme};
 pub use scalar::{Floating, Scalar};

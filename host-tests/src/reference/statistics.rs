@@ -3,7 +3,6 @@
 use super::arithmetic::precise_sum;
 use super::{Floating, MAX, MIN, expect_extreme, fold};
 use crate::expect::{about, expect_close};
-use crate::run::fail;
 
 /// The depth of a balanced tree over a block of any size, with up to four values a thread.
 pub const TREE_DEPTH: usize = 12;
@@ -15,18 +14,11 @@ pub fn expect_moments<T: Floating>(values: &[T], depth: usize, [count, mean, var
     let values = Vec::<f64>::from_iter(values.iter().map(|&value| value.into()));
     let len = values.len() as f64;
     about("the count", || expect_close(count, len, 0.0));
-    if values.is_empty() {
-        return [mean, variance]
-            .into_iter()
-            .for_each(|got| expect_close(got, 0.0, 0.0));
-    }
-    if !values.iter().all(|value| value.is_finite()) {
-        if mean.into().is_finite() {
-            fail(format!(
-                "expected a mean that is not finite\ngot      {mean:?}"
-            ));
-        }
-        return;
+    if values.is_empty() || !values.iter().all(|value| value.is_finite()) {
+        about("the mean", || {
+            expect_close(mean, values.iter().sum::<f64>() / len, 0.0)
+        });
+        return about("the variance", || expect_close(variance, f64::NAN, 0.0));
     }
     let true_mean = precise_sum(values.iter().copied()) / len;
     let true_variance = precise_sum(values.iter().map(|x| (x - true_mean).powi(2))) / len;

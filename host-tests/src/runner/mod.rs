@@ -8,12 +8,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 use cuda_reduce::sim::Isa;
-use cuda_reduce_suite::{Outcome, Report, TestOptions};
+use cuda_reduce_suite::{NEEDS_ALL, Outcome, Report, SANITIZER_TOOLS, TestOptions};
 use rayon::prelude::*;
 
 use crate::case::Case;
 use crate::cases;
-use crate::device::{PtxDir, Simulator};
+use crate::device::{Card, PtxDir, Simulator};
 use crate::run::Run;
 use cuda_reduce_suite::watchdog::Watchdog;
 
@@ -41,12 +41,21 @@ impl Runner {
     pub fn run(self) -> Result<Report> {
         let cases = cases::all();
         let gpu_modules = self.runnable_modules(&cases)?;
-        timed("simulator", || self.run_on_simulator(&cases));
+        self.run_on_simulator(&cases);
         if !gpu_modules.is_empty() {
-            timed("JIT", || self.compile_for_gpu(&gpu_modules));
-            let hung = timed("GPU", || self.run_on_gpu(&gpu_modules))?;
+            let count = |kind: &str| {
+                let cases = gpu_modules
+                    .iter()
+                    .map(|module| module.selected(kind, &self.options).len());
+                cases.sum()
+            };
+            timed("JIT", 0, || self.compile_for_gpu(&gpu_modules));
+            let hung = timed("GPU", count("gpu"), || self.run_on_gpu(&gpu_modules))?;
             if self.options.sanitize {
-                timed("sanitizers", || self.run_sanitizers(&gpu_modules, hung))?;
+                let jobs = SANITIZER_TOOLS.len() * gpu_modules.len();
+                timed("sanitizers", jobs, || {
+                    self.run_sanitizers(&gpu_modules, hung)
+                })?;
             }
         }
         Ok(self.report)
@@ -54,12 +63,20 @@ impl Runner {
 
     fn run_on_simulator(&self, cases: &[Case]) {
         let isas = [("sm_70", Isa::Sm70), ("sm_80", Isa::Sm80)];
-        let runs = cases.iter().flat_map(|case| isas.map(|isa| (case, isa)));
-        runs.par_bridge().for_each(|(case, (isa_name, isa))| {
-            let name = format!("sim/{isa_name}/{}", case.name);
-            if self.options.selects(&name) {
-                self.record(&name, self.simulate(&name, case, isa));
-            }
+        let named = |case: &Case, isa_name| format!("sim/{isa_name}/{}", case.name);
+        let runs = cases
+            .iter()
+            .flat_map(|case| isas.map(|(name, isa)| (named(case, name), case, isa)));
+        let runs = Vec::from_iter(runs.filter(|(name, ..)| self.options.selects(name)));
+        let is_quick = self.options.is_quick(Card::find().is_ok());
+        timed("simulator", runs.len(), || {
+            runs.iter().par_bridge().for_each(|(name, case, isa)| {
+                let outcome = match isa {
+                    Isa::Sm70 if is_quick => Outcome::Skipped(NEEDS_ALL.into()),
+                    _ => self.simulate(name, case, *isa),
+                };
+                self.record(name, outcome);
+            })
         });
     }
 
@@ -76,6 +93,10 @@ impl Runner {
             let failure = Outcome::Failed(format!("{problem}\nrepeat: {repeat}"));
             Report::default().record(&name, failure);
         });
+        let options = TestOptions {
+            light: !options.exhaustive,
+            ..options
+        };
         Run::execute(&case.name, &Simulator(isa), &options, watchdog, &case.body)
     }
 
@@ -90,9 +111,9 @@ impl Runner {
     }
 }
 
-fn timed<R>(phase: &str, work: impl FnOnce() -> R) -> R {
+fn timed<R>(phase: &'static str, outcomes: usize, work: impl FnOnce() -> R) -> R {
     let start = Instant::now();
-    let result = work();
+    let result = Report::phase(phase, outcomes, work);
     println!("{phase}: {:.1} s", start.elapsed().as_secs_f64());
     result
 }

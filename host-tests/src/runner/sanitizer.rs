@@ -54,6 +54,7 @@ impl Runner {
 
         let options = TestOptions {
             light: true,
+            exhaustive: false,
             ..self.options.clone()
         };
         let mut problems = Vec::new();

@@ -41,7 +41,7 @@ pub fn program() -> PathBuf {
 /// The child's side: runs the cases, for as long as the context lives. Launches are in turn, but
 /// threads overlap the making of inputs and the checking of results, which take longer.
 pub fn serve(ptx: &PtxDir, job: &Job) -> Result<()> {
-    let gpu = Gpu::for_tests(ptx, job.build)?;
+    let gpu = Gpu::open(ptx, job.build)?;
     let table = cases::all();
     let find = |name| {
         table

@@ -5,13 +5,17 @@ use std::fmt;
 use crate::PtxBuild;
 pub use crate::PtxDir;
 use anyhow::{Context, Result, ensure};
+use cuda_reduce::Resources;
 use cust::device::{Device, DeviceAttribute};
+use cust::function::{Function, FunctionAttribute};
 use cust::sys::{CUresult, cuInit};
 
 /// The first GPU. `CUDA_VISIBLE_DEVICES` chooses another.
 pub struct Card {
     /// For `cust`.
     pub device: Device,
+    /// How many it has.
+    pub multiprocessors: u32,
     name: String,
     arch: u32,
 }
@@ -28,8 +32,17 @@ impl Card {
         let minor = device.get_attribute(DeviceAttribute::ComputeCapabilityMinor)?;
         Ok(Self {
             device,
+            multiprocessors: device.get_attribute(DeviceAttribute::MultiprocessorCount)? as u32,
             name: device.name()?,
             arch: (major * 10 + minor) as u32,
+        })
+    }
+
+    /// What a launch of the kernel has to work with.
+    pub fn resources(&self, kernel: &Function) -> Result<Resources> {
+        Ok(Resources {
+            multiprocessors: self.multiprocessors,
+            registers: kernel.get_attribute(FunctionAttribute::NumRegisters)? as u32,
         })
     }
 

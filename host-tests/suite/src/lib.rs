@@ -12,7 +12,7 @@ pub mod watchdog;
 pub use options::{BenchOptions, TestOptions};
 pub use ptx_build::{Backend, PtxBuild};
 pub use ptx_dir::{PtxDir, is_benchmark};
-pub use report::{Outcome, Report};
+pub use report::{NEEDS_ALL, Outcome, Report};
 
 /// The tools of compute-sanitizer. Each is also the first part of its tests' names.
 pub const SANITIZER_TOOLS: [&str; 4] = ["memcheck", "racecheck", "synccheck", "initcheck"];

@@ -17,7 +17,14 @@ pub struct TestOptions {
     /// Also run the light sweep under compute-sanitizer's four tools. Implies --gpu.
     #[arg(long)]
     pub sanitize: bool,
-    /// Sweep fewer block sizes, row lengths and launch shapes.
+    /// With no GPU and no filter, add what takes minutes: every architecture's PTX checks, and the
+    /// simulator's sm_70.
+    #[arg(long)]
+    pub all: bool,
+    /// Sweep every block size, row length and launch shape on the simulator, as on a GPU.
+    #[arg(long, conflicts_with = "light")]
+    pub exhaustive: bool,
+    /// Sweep fewer of them on a GPU, as on the simulator.
     #[arg(long)]
     pub light: bool,
     /// Seeds the inputs and the simulator's thread orders.
@@ -44,6 +51,11 @@ impl TestOptions {
         })
     }
 
+    /// Whether to leave out what takes minutes.
+    pub fn is_quick(&self, has_gpu: bool) -> bool {
+        !(has_gpu || self.all || self.exhaustive) && self.filters.is_empty()
+    }
+
     /// The arguments that parse back into these options. They must come last on a command line.
     pub fn to_args(&self) -> Vec<String> {
         let mut args = vec![
@@ -55,6 +67,8 @@ impl TestOptions {
         let flags = [
             ("--gpu", self.gpu),
             ("--sanitize", self.sanitize),
+            ("--all", self.all),
+            ("--exhaustive", self.exhaustive),
             ("--light", self.light),
             ("--exact", self.exact),
         ];

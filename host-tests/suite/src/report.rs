@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
+use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
 
-const FAILURES_REPEATED_IN_FULL: usize = 10;
+/// Why a quick run skips a test.
+pub const NEEDS_ALL: &str = "needs `--all`";
 
 /// How one test ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,19 +26,30 @@ pub enum Outcome {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Report(Mutex<Vec<(String, Outcome)>>);
 
+/// It draws only on a terminal.
+static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
+    let style = ProgressStyle::with_template("{elapsed:>4} {bar:40} {pos}/{len} {msg}");
+    ProgressBar::no_length().with_style(style.expect("the template is valid"))
+});
+
 impl Report {
-    /// Prints an outcome and keeps it. Skips wait for the summary, which groups them by reason.
-    pub fn record(&self, name: &str, outcome: Outcome) {
-        match &outcome {
-            Outcome::Passed => println!("ok      {name}"),
-            Outcome::Failed(message) => print_failure(name, message),
-            Outcome::Skipped(_) => {}
-        }
-        self.count(name, outcome);
+    /// Shows the progress of `work`, which records about so many outcomes.
+    pub fn phase<R>(name: &'static str, outcomes: usize, work: impl FnOnce() -> R) -> R {
+        BAR.reset();
+        BAR.set_length(outcomes as u64);
+        BAR.set_message(name);
+        BAR.enable_steady_tick(Duration::from_millis(200));
+        let result = work();
+        BAR.finish_and_clear();
+        result
     }
 
-    /// Keeps an outcome that another program has printed.
-    pub fn count(&self, name: &str, outcome: Outcome) {
+    /// Keeps an outcome, and prints it if it is a failure.
+    pub fn record(&self, name: &str, outcome: Outcome) {
+        if let Outcome::Failed(message) = &outcome {
+            BAR.suspend(|| print_failure(name, message));
+        }
+        BAR.inc(1);
         self.0.lock().unwrap().push((name.into(), outcome));
     }
 
@@ -54,10 +68,9 @@ impl Report {
             match outcome {
                 Outcome::Passed => passed += 1,
                 Outcome::Skipped(reason) => skips.entry(reason).or_default().push(name),
-                Outcome::Failed(message) => {
+                Outcome::Failed(_) => {
                     failed += 1;
-                    let in_full = failed <= FAILURES_REPEATED_IN_FULL;
-                    print_failure(name, if in_full { message } else { "" });
+                    print_failure(name, "");
                 }
             }
         }
@@ -91,7 +104,7 @@ mod tests {
     fn exit_code(outcomes: &[Outcome]) -> ExitCode {
         let report = Report::default();
         for outcome in outcomes {
-            report.count("case", outcome.clone());
+            report.record("case", outcome.clone());
         }
         report.finish()
     }

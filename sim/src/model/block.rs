@@ -1,29 +1,37 @@
 //! One resident block: its threads' progress, and what their meetings order.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use fastrand::Rng;
 
-use super::barrier::{BARRIER, Barrier};
-use super::caller::{Caller, SourceLocation};
-use super::causality::BlockViews;
+use super::barrier::{self, BARRIERS, Barrier, Phase};
+use super::caller::{Call, Caller, SourceLocation};
 use super::fault::{Checked, Fault};
+use super::probe::Offers;
 use super::shared::SharedMemory;
 use super::warp::{Instruction, Opcode, Operands, Warp};
 use super::{WARP_SIZE, existing_lanes, lanes};
+use crate::ErrorKind;
 
 /// The most waiting groups of one block that a deadlock report lists.
 const MAX_REPORTED_MEETINGS: usize = 8;
 
+static BLOCKS_STARTED: AtomicU64 = AtomicU64::new(0);
+
 pub struct Block {
     pub rank: u32,
+    /// Differs from that of every other block in the process.
+    pub serial: u64,
     /// For each thread, the collective that it is in and where that was called.
-    pub collectives: Vec<Option<(&'static str, SourceLocation)>>,
+    pub collectives: Vec<Option<(Call, SourceLocation)>>,
+    /// For each thread, how many calls of the whole grid it has made.
+    pub grid_calls: Vec<usize>,
+    pub offers: Offers,
     pub warps: Vec<Warp>,
     pub shared: SharedMemory,
-    pub views: BlockViews,
-    barrier: Barrier,
+    barriers: [Option<Phase>; BARRIERS],
     threads: usize,
-    returned: usize,
-    first_returned: Option<u32>,
+    returned: Vec<u32>,
 }
 
 impl Block {
@@ -31,29 +39,57 @@ impl Block {
         let warps = 0..threads.div_ceil(WARP_SIZE);
         Self {
             rank,
+            serial: BLOCKS_STARTED.fetch_add(1, Ordering::Relaxed),
             collectives: vec![None; threads],
+            grid_calls: vec![0; threads],
+            offers: Offers::default(),
             warps: warps
                 .map(|warp| Warp::new(existing_lanes(threads, warp)))
                 .collect(),
             shared: SharedMemory::new(threads, rng),
-            views: BlockViews::new(threads),
-            barrier: Barrier::default(),
+            barriers: Default::default(),
             threads,
-            returned: 0,
-            first_returned: None,
+            returned: Vec::new(),
         }
     }
 
     /// Returns whether the barrier has opened.
-    pub fn arrive_at_barrier(&mut self, caller: &Caller) -> Checked<bool> {
-        if let Some(returned) = self.first_returned {
-            return Err(Fault::returned_early(caller, BARRIER, returned));
+    pub fn arrive_at_barrier(&mut self, caller: &Caller, barrier: &Barrier) -> Checked<bool> {
+        let members = barrier.threads.start as usize..barrier.threads.end as usize;
+        let is_edge = |rank: usize| {
+            rank == self.threads || rank < self.threads && rank.is_multiple_of(WARP_SIZE)
+        };
+        let is_valid = is_edge(members.start)
+            && is_edge(members.end)
+            && barrier.threads.contains(&caller.thread);
+        let Some(phase) = self
+            .barriers
+            .get_mut(barrier.id as usize)
+            .filter(|_| is_valid)
+        else {
+            let summary =
+                "a barrier has an id below 16, and is for whole warps that include the caller";
+            let fault = Fault::new(ErrorKind::MismatchedCollectives, summary);
+            return Err(fault.by(caller, format_args!("arrives at {barrier}")));
+        };
+        // The first to arrive need not look again, as `retire` takes over.
+        if phase.is_none()
+            && let Some(&returned) = self
+                .returned
+                .iter()
+                .find(|rank| barrier.threads.contains(rank))
+        {
+            return Err(Fault::returned_early(
+                caller,
+                barrier,
+                (self.rank, returned),
+            ));
         }
-        if !self.barrier.arrive(caller, self.threads)? {
+        if !barrier::arrive(phase, caller, barrier)? {
             return Ok(false);
         }
-        self.shared.shadow.barrier();
-        self.views.synchronise(0..self.threads);
+        self.shared.shadow.barrier(members.clone());
+        self.offers.meet(members);
         Ok(true)
     }
 
@@ -66,32 +102,41 @@ impl Block {
     ) -> Checked<Option<u32>> {
         let warp = caller.warp();
         let released = self.warps[warp].arrive(caller, instruction, operands)?;
-        if let (Some(members), Opcode::Sync) = (released, instruction.opcode) {
-            self.shared.shadow.sync_warp(warp, members);
-            self.views
-                .synchronise(lanes(members).map(|lane| warp * WARP_SIZE + lane));
+        if let Some(members) = released {
+            self.offers
+                .meet(lanes(members).map(|lane| warp * WARP_SIZE + lane));
+            if instruction.opcode == Opcode::Sync {
+                self.shared.shadow.sync_warp(warp, members);
+            }
         }
         Ok(released)
     }
 
     /// Records that a thread has returned.
     pub fn retire(&mut self, thread: usize) -> Checked {
-        if let Some(waiter) = &self.barrier.first_waiter {
-            return Err(Fault::returned_early(waiter, BARRIER, thread as u32));
+        let (rank, mut phases) = (thread as u32, self.barriers.iter().flatten());
+        if let Some(phase) = phases.find(|phase| phase.barrier.threads.contains(&rank)) {
+            return Err(Fault::returned_early(
+                &phase.first_waiter,
+                &phase.barrier,
+                (self.rank, rank),
+            ));
         }
-        self.returned += 1;
-        self.first_returned.get_or_insert(thread as u32);
+        self.returned.push(rank);
         self.warps[thread / WARP_SIZE].retire(thread)
     }
 
     pub fn is_finished(&self) -> bool {
-        self.returned == self.threads
+        self.returned.len() == self.threads
     }
 
     /// Adds one thread from each waiting group to a deadlock report.
     pub fn describe_waiters(&self, mut fault: Box<Fault>) -> Box<Fault> {
-        if let Some(waiter) = &self.barrier.first_waiter {
-            fault = fault.by(waiter, format_args!("waits at {BARRIER}"));
+        for phase in self.barriers.iter().flatten() {
+            fault = fault.by(
+                &phase.first_waiter,
+                format_args!("waits at {}", phase.barrier),
+            );
         }
         let meetings = self.warps.iter().flat_map(|warp| &warp.meetings);
         meetings

@@ -1,10 +1,45 @@
 //! Who made a call, and from where.
 
+use std::any::TypeId;
+use std::fmt;
 use std::panic::Location;
 
 use super::WARP_SIZE;
 
 pub type SourceLocation = &'static Location<'static>;
+
+/// The types that a collective was called with.
+pub struct Signature {
+    pub id: fn() -> TypeId,
+    pub name: fn() -> &'static str,
+}
+
+/// A call of a library's collective function.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub name: &'static str,
+    pub signature: Option<&'static Signature>,
+}
+
+impl PartialEq for Call {
+    fn eq(&self, other: &Self) -> bool {
+        same_name(self.name, other.name)
+            && match (self.signature, other.signature) {
+                (Some(a), Some(b)) => std::ptr::eq(a, b) || (a.id)() == (b.id)(),
+                (a, b) => a.is_none() && b.is_none(),
+            }
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.name)?;
+        match self.signature {
+            Some(signature) if f.alternate() => write!(f, " on `{}`", (signature.name)()),
+            _ => Ok(()),
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Caller {
@@ -12,7 +47,7 @@ pub struct Caller {
     pub thread: u32,
     /// The call of the collective that the thread is in, or else of the primitive.
     pub location: SourceLocation,
-    pub collective: Option<&'static str>,
+    pub collective: Option<Call>,
 }
 
 impl Caller {
@@ -22,13 +57,6 @@ impl Caller {
 
     pub fn lane(&self) -> usize {
         self.thread as usize % WARP_SIZE
-    }
-
-    pub fn in_same_collective(&self, other: &Self) -> bool {
-        match (self.collective, other.collective) {
-            (Some(ours), Some(theirs)) => same_name(ours, theirs),
-            (ours, theirs) => ours.is_none() && theirs.is_none(),
-        }
     }
 }
 

@@ -28,7 +28,10 @@ impl Fault {
     pub fn by(self: Box<Self>, caller: &Caller, action: impl Display) -> Box<Self> {
         let source = (caller.location.file().to_owned(), caller.location.line());
         let action = match caller.collective {
-            Some(name) => format!("{action} in `{name}`"),
+            Some(call) if self.kind == ErrorKind::MismatchedCollectives => {
+                format!("{action} in {call:#}")
+            }
+            Some(call) => format!("{action} in {call}"),
             None => action.to_string(),
         };
         self.by_thread(caller.block, caller.thread, Some(source), action)
@@ -54,13 +57,17 @@ impl Fault {
         self
     }
 
-    pub fn returned_early(waiter: &Caller, instruction: impl Display, returned: u32) -> Box<Self> {
+    pub fn returned_early(
+        waiter: &Caller,
+        instruction: impl Display,
+        (block, thread): (u32, u32),
+    ) -> Box<Self> {
         Self::new(
             ErrorKind::ReturnedEarly,
             "every thread of the group must make the call",
         )
         .by(waiter, format_args!("waits at {instruction}"))
-        .by_thread(waiter.block, returned, None, "returned")
+        .by_thread(block, thread, None, "returned")
     }
 
     pub fn mismatch<I: Display>(first: (&Caller, I), second: (&Caller, I)) -> Box<Self> {
@@ -92,7 +99,7 @@ impl Fault {
 }
 
 fn rank_and_index(rank: u32, shape: Dim3) -> String {
-    if shape.volume() == shape.x {
+    if rank == 0 && shape.volume() == 0 || shape.volume() == shape.x {
         rank.to_string()
     } else {
         format!("{rank} {:?}", shape.index_of(rank))

@@ -1,12 +1,14 @@
 //! The whole simulated GPU during one launch.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 
 use super::WARP_SIZE;
 use super::block::Block;
 use super::caller::{Caller, SourceLocation};
 use super::fault::{Checked, Fault};
-use super::global::GlobalMemory;
+use super::grid::GridCalls;
 use super::run_queue::{RunQueue, ThreadId};
 use crate::{ErrorKind, Launch};
 
@@ -14,9 +16,12 @@ use crate::{ErrorKind, Launch};
 /// others get this many steps to show the race, so that the schedule doesn't pick the report.
 const STEPS_TO_FIND_RACING_WRITE: u32 = 1 << 18;
 
+/// The race detector keeps an access until the next barrier, so these count for more.
+const STEPS_PER_LOGGED_ACCESS: u64 = 16;
+
 pub struct Machine {
     pub launch: Launch,
-    global: GlobalMemory,
+    grid_calls: GridCalls,
     pub queue: RunQueue,
     pub running: ThreadId,
     /// Calls to `read` and `write` since the running thread was resumed.
@@ -27,6 +32,7 @@ pub struct Machine {
     rng: Rng,
     fault: Option<Box<Fault>>,
     steps_left_after_fault: u32,
+    steps_since_return: u64,
 }
 
 impl Machine {
@@ -36,7 +42,7 @@ impl Machine {
         rng.shuffle(&mut unstarted_blocks);
         Self {
             launch,
-            global: GlobalMemory::default(),
+            grid_calls: GridCalls::default(),
             queue: RunQueue::new(launch.slots(), rng.fork()),
             running: ThreadId::default(),
             accesses_this_step: 0,
@@ -45,6 +51,7 @@ impl Machine {
             rng,
             fault: None,
             steps_left_after_fault: 0,
+            steps_since_return: 0,
         }
     }
 
@@ -53,9 +60,25 @@ impl Machine {
         &mut self.blocks[self.running.slot]
     }
 
-    /// The running thread's block and global memory, borrowed together.
-    pub fn block_and_global(&mut self) -> (&mut Block, &mut GlobalMemory) {
-        (&mut self.blocks[self.running.slot], &mut self.global)
+    /// Counts a call of a primitive, and ends a launch that has run out of patience.
+    pub fn count_step(&mut self, caller: &Caller) -> Checked {
+        self.steps_since_return += 1;
+        let backlog = self.block().shared.shadow.backlog() as u64 * STEPS_PER_LOGGED_ACCESS;
+        if self.steps_since_return.max(backlog) <= self.launch.patience {
+            return Ok(());
+        }
+        let summary = format_args!(
+            "no thread has returned for {} steps. If the kernel is only slow, raise `Launch::patience`",
+            self.steps_since_return
+        );
+        Err(Fault::new(ErrorKind::NoProgress, summary).by(caller, "is still running"))
+    }
+
+    /// Records that the collective that `caller` is in is one for the whole grid.
+    pub fn join_grid_call(&mut self, caller: &Caller) -> Checked {
+        let calls = &mut self.block().grid_calls[caller.thread as usize];
+        let earlier = std::mem::replace(calls, *calls + 1);
+        self.grid_calls.join(caller, earlier)
     }
 
     /// The running thread, calling a primitive from `location`.
@@ -78,13 +101,18 @@ impl Machine {
             Some(finished) => *finished = block,
             None => self.blocks.push(block),
         }
-        self.wake_block(slot);
+        self.wake(slot, 0..self.launch.block.volume());
         Some(rank)
     }
 
-    pub fn wake_block(&mut self, slot: usize) {
-        for (index, warp) in self.blocks[slot].warps.iter().enumerate() {
-            self.queue.wake(slot, index, warp.existing);
+    /// `threads` are whole warps.
+    pub fn wake(&mut self, slot: usize, threads: Range<u32>) {
+        for warp in threads
+            .step_by(WARP_SIZE)
+            .map(|rank| rank as usize / WARP_SIZE)
+        {
+            self.queue
+                .wake(slot, warp, self.blocks[slot].warps[warp].existing);
         }
         self.queue.end_burst();
     }
@@ -110,8 +138,13 @@ impl Machine {
 
     /// Records that the running thread has returned. True if it was its block's last.
     pub fn retire(&mut self) -> bool {
-        let thread = self.running.rank;
-        if let Err(fault) = self.block().retire(thread) {
+        self.steps_since_return = 0;
+        let (thread, block) = (self.running.rank, &mut self.blocks[self.running.slot]);
+        let (place, calls) = ((block.rank, thread as u32), block.grid_calls[thread]);
+        if let Err(fault) = block
+            .retire(thread)
+            .and_then(|()| self.grid_calls.retire(place, calls))
+        {
             self.report(fault);
             return false;
         }

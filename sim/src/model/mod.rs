@@ -3,10 +3,10 @@
 pub mod barrier;
 pub mod block;
 pub mod caller;
-pub mod causality;
 pub mod fault;
-pub mod global;
+pub mod grid;
 pub mod machine;
+pub mod probe;
 pub mod run_queue;
 pub mod shadow;
 pub mod shared;

@@ -2,7 +2,10 @@
 //!
 //! A barrier orders everything before it, so only the accesses since the last one are logged.
 //! Each byte points into the log at its last write and at chains of the reads and atomics since.
-//! Between barriers only `sync_warp` orders threads, which a vector clock for each lane follows.
+//! In between, vector clocks follow what orders threads: one for each lane for `sync_warp`, and one
+//! for each warp for the barriers of a part of the block.
+
+use std::ops::Range;
 
 use super::caller::Caller;
 use super::{WARP_SIZE, lanes};
@@ -55,6 +58,21 @@ pub struct Conflict {
     pub byte: usize,
 }
 
+/// A warp has as many lanes as a block has warps at most.
+type Clock = [AccessId; WARP_SIZE];
+
+/// Lets each of the `members` know all that any of them does.
+fn synchronise(clocks: &mut [Clock], members: impl Iterator<Item = usize> + Clone, now: AccessId) {
+    let mut joined = [0; WARP_SIZE];
+    for member in members.clone() {
+        for (joined, known) in joined.iter_mut().zip(&clocks[member]) {
+            *joined = (*joined).max(*known);
+        }
+        joined[member] = now;
+    }
+    members.for_each(|member| clocks[member] = joined);
+}
+
 pub struct Shadow {
     threads: usize,
     log: Vec<Access>,
@@ -62,7 +80,9 @@ pub struct Shadow {
     first_logged: AccessId,
     /// A lane's accesses with ids below `clocks[thread][lane]` are ordered before `thread`.
     /// Empty until the first `sync_warp`.
-    clocks: Vec<[AccessId; WARP_SIZE]>,
+    clocks: Vec<Clock>,
+    /// Likewise, by the later warp and then the earlier.
+    warp_clocks: Vec<Clock>,
 }
 
 impl Shadow {
@@ -72,26 +92,31 @@ impl Shadow {
             log: Vec::new(),
             first_logged: 1,
             clocks: Vec::new(),
+            warp_clocks: Vec::new(),
         }
     }
 
-    pub fn barrier(&mut self) {
-        self.first_logged = self.next_id();
-        self.log.clear();
+    /// The accesses since the last barrier of the whole block.
+    pub fn backlog(&self) -> usize {
+        self.log.len()
+    }
+
+    pub fn barrier(&mut self, threads: Range<usize>) {
+        let now = self.next_id();
+        if threads.len() == self.threads {
+            self.first_logged = now;
+            self.log.clear();
+        } else {
+            self.warp_clocks.resize(WARP_SIZE, [0; WARP_SIZE]);
+            let warps = threads.start / WARP_SIZE..threads.end.div_ceil(WARP_SIZE);
+            synchronise(&mut self.warp_clocks, warps, now);
+        }
     }
 
     pub fn sync_warp(&mut self, warp: usize, members: u32) {
         let now = self.next_id();
         self.clocks.resize(self.threads, [0; WARP_SIZE]);
-        let clocks = &mut self.clocks[warp * WARP_SIZE..];
-        let mut joined = [0; WARP_SIZE];
-        for lane in lanes(members) {
-            for (joined, known) in joined.iter_mut().zip(&clocks[lane]) {
-                *joined = (*joined).max(*known);
-            }
-            joined[lane] = now;
-        }
-        lanes(members).for_each(|lane| clocks[lane] = joined);
+        synchronise(&mut self.clocks[warp * WARP_SIZE..], lanes(members), now);
     }
 
     pub fn access(
@@ -188,10 +213,14 @@ impl Shadow {
     }
 
     fn is_ordered(&self, id: AccessId, earlier: &Caller, later: &Caller) -> bool {
-        let synced = |clock: &[AccessId; WARP_SIZE]| id < clock[earlier.lane()];
+        let synced = |clock: &Clock| id < clock[earlier.lane()];
         earlier.thread == later.thread
             || earlier.warp() == later.warp()
                 && self.clocks.get(later.thread as usize).is_some_and(synced)
+            || self
+                .warp_clocks
+                .get(later.warp())
+                .is_some_and(|clock| id < clock[earlier.warp()])
     }
 
     fn logged(&self, id: AccessId) -> Option<&Access> {

@@ -9,10 +9,11 @@ use super::fault::{Checked, Fault};
 use super::shadow::{ByteHistory, Direction, Shadow};
 use crate::{ErrorKind, Launch};
 
-const MAX_STATIC_BYTES: usize = 48 << 10;
+/// What a block can have of static memory, and in all unless its kernel opts in to more.
+pub const USUAL_LIMIT: usize = 48 << 10;
 /// Unused space on each side of an array, so that a stray address is still known as its own.
 const MARGIN: usize = 32 << 10;
-const DYNAMIC_NAME: &str = "<dynamic shared memory>";
+const DYNAMIC: Key = ("<dynamic shared memory>", 0);
 /// Narrower values match the poison by chance too often for that to prove them unwritten.
 const CONCLUSIVE_POISON_BYTES: usize = 4;
 
@@ -21,8 +22,12 @@ struct AlignedChunk {
     _bytes: [u8; 16],
 }
 
+/// An array's name, and a number that tells apart those of one name.
+pub type Key = (&'static str, usize);
+
 struct Array {
     name: &'static str,
+    instance: usize,
     start: *mut u8,
     histories: Vec<ByteHistory>,
     poison: [u8; 16],
@@ -32,7 +37,7 @@ struct Array {
 }
 
 impl Array {
-    fn new(name: &'static str, bytes: usize, rng: &mut Rng) -> Self {
+    fn new((name, instance): Key, bytes: usize, rng: &mut Rng) -> Self {
         let chunks = bytes.div_ceil(size_of::<AlignedChunk>());
         let margin = MARGIN / size_of::<AlignedChunk>();
         // Either sign, but no byte near 0 or 0xff, which programs write most.
@@ -43,6 +48,7 @@ impl Array {
         }
         Self {
             name,
+            instance,
             start: storage.as_mut_ptr().wrapping_add(margin).cast(),
             histories: vec![ByteHistory::default(); bytes],
             poison,
@@ -76,18 +82,20 @@ impl Array {
         }
     }
 
-    fn is_unwritten(&self, mut bytes: Range<usize>) -> bool {
-        let shortest = if self.has_tracked_write {
-            1
-        } else {
-            CONCLUSIVE_POISON_BYTES
-        };
-        bytes.len() >= shortest
-            && bytes.all(|byte| {
-                !self.histories[byte].was_written()
-                    // SAFETY: `byte` indexes `histories`, so it is inside the initialised array.
-                    && unsafe { self.start.add(byte).read() } == self.poison[byte % 16]
-            })
+    /// The first of `bytes` that nothing has written, allowing for writes through plain pointers.
+    fn first_unwritten(&self, bytes: Range<usize>) -> Option<usize> {
+        let is_untracked = |byte: usize| !self.histories[byte].was_written();
+        // SAFETY: every `byte` here indexes `histories`, so it is inside the initialised array.
+        let is_poison =
+            |byte: usize| unsafe { self.start.add(byte).read() } == self.poison[byte % 16];
+        let is_suspect = |byte: usize| is_untracked(byte) && is_poison(byte);
+        let first = bytes.clone().find(|&byte| is_suspect(byte))?;
+        let has_plain_write = || (0..self.len()).any(|byte| is_untracked(byte) && !is_poison(byte));
+        if self.has_tracked_write && !has_plain_write() {
+            return Some(first);
+        }
+        (first..bytes.end.saturating_sub(CONCLUSIVE_POISON_BYTES - 1))
+            .find(|&start| (start..start + CONCLUSIVE_POISON_BYTES).all(is_suspect))
     }
 }
 
@@ -111,7 +119,7 @@ impl SharedMemory {
     pub fn static_array(
         &mut self,
         caller: &Caller,
-        name: &'static str,
+        key @ (name, _): Key,
         bytes: usize,
         launch: &Launch,
     ) -> Checked<*mut u8> {
@@ -119,12 +127,12 @@ impl SharedMemory {
             let action = format_args!("declares `{name}` with {bytes} bytes");
             Err(Fault::new(ErrorKind::InvalidLaunch, summary).by(caller, action))
         };
-        match self.find(name) {
+        match self.find(key) {
             Some(array) if array.len() == bytes => return Ok(array.start),
             Some(array) => return fail(format!("`{name}` already has {} bytes", array.len())),
             None => {}
         }
-        let limit = MAX_STATIC_BYTES.min(launch.isa.max_shared_bytes() - launch.dynamic_shared);
+        let limit = USUAL_LIMIT.min(launch.shared_limit() - launch.dynamic_shared);
         let total = self.static_bytes.saturating_add(bytes);
         if total > limit {
             return fail(format!(
@@ -132,14 +140,18 @@ impl SharedMemory {
             ));
         }
         self.static_bytes = total;
-        Ok(self.allocate(name, bytes))
+        Ok(self.allocate(key, bytes))
     }
 
     pub fn dynamic_array(&mut self, bytes: usize) -> *mut u8 {
-        match self.find(DYNAMIC_NAME) {
+        match self.find(DYNAMIC) {
             Some(array) => array.start,
-            None => self.allocate(DYNAMIC_NAME, bytes),
+            None => self.allocate(DYNAMIC, bytes),
         }
+    }
+
+    pub fn is_near(&self, address: usize) -> bool {
+        self.arrays.iter().any(|array| array.is_near(address))
     }
 
     /// Checks and records an access. Addresses that are not shared memory pass.
@@ -169,20 +181,22 @@ impl SharedMemory {
         }
         if direction == Direction::Write {
             array.has_tracked_write = true;
-        } else if needs_written && array.is_unwritten(bytes.clone()) {
-            let summary = format_args!("nothing has written bytes {bytes:?} of `{name}`");
+        } else if needs_written && let Some(byte) = array.first_unwritten(bytes) {
+            let summary = format_args!("nothing has written byte {byte} of `{name}`");
             return Err(Fault::new(ErrorKind::UnwrittenRead, summary).by(caller, verb));
         }
         Ok(())
     }
 
-    fn find(&self, name: &str) -> Option<&Array> {
-        self.arrays.iter().find(|array| same_name(array.name, name))
+    fn find(&self, (name, instance): Key) -> Option<&Array> {
+        self.arrays
+            .iter()
+            .find(|array| array.instance == instance && same_name(array.name, name))
     }
 
-    fn allocate(&mut self, name: &'static str, bytes: usize) -> *mut u8 {
+    fn allocate(&mut self, key: Key, bytes: usize) -> *mut u8 {
         self.arrays
-            .push_mut(Array::new(name, bytes, &mut self.rng))
+            .push_mut(Array::new(key, bytes, &mut self.rng))
             .start
     }
 }

@@ -94,7 +94,7 @@ impl Warp {
             });
         let meeting = &mut self.meetings[index];
         if meeting.instruction.opcode != instruction.opcode
-            || !meeting.first_waiter.in_same_collective(caller)
+            || meeting.first_waiter.collective != caller.collective
         {
             let first = (&meeting.first_waiter, meeting.instruction);
             return Err(Fault::mismatch(first, (caller, instruction)));
@@ -125,7 +125,7 @@ impl Warp {
             }) => Err(Fault::returned_early(
                 first_waiter,
                 instruction,
-                thread as u32,
+                (first_waiter.block, thread as u32),
             )),
             None => Ok(()),
         }
@@ -166,7 +166,11 @@ impl Warp {
             0 => Ok(()),
             returned => {
                 let thread = caller.thread - own + returned.trailing_zeros();
-                Err(Fault::returned_early(caller, instruction, thread))
+                Err(Fault::returned_early(
+                    caller,
+                    instruction,
+                    (caller.block, thread),
+                ))
             }
         }
     }

@@ -58,7 +58,12 @@ pub fn with<T>(f: impl FnOnce(&mut Machine) -> T) -> T {
 #[track_caller]
 pub fn call<T>(primitive: impl FnOnce(&mut Machine, &Caller) -> Checked<T>) -> Option<T> {
     let location = Location::caller();
-    match with(|machine| primitive(machine, &machine.caller(location))) {
+    let checked = with(|machine| {
+        let caller = machine.caller(location);
+        machine.count_step(&caller)?;
+        primitive(machine, &caller)
+    });
+    match checked {
         Ok(value) => Some(value),
         Err(_) if std::thread::panicking() => None,
         Err(fault) => fail(fault),

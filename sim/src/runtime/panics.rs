@@ -7,7 +7,7 @@ use std::sync::Once;
 
 use super::current;
 use crate::ErrorKind;
-use crate::model::caller::SourceLocation;
+use crate::model::caller::{Call, SourceLocation};
 use crate::model::fault::Fault;
 use crate::model::machine::Machine;
 
@@ -15,7 +15,7 @@ struct Origin {
     file: String,
     line: u32,
     /// Noted before unwinding drops the guard.
-    collective: Option<(&'static str, SourceLocation)>,
+    collective: Option<(Call, SourceLocation)>,
 }
 
 thread_local! {
@@ -54,7 +54,7 @@ pub fn to_fault(machine: &mut Machine, payload: &(dyn Any + Send)) -> Box<Fault>
             collective: Some((name, call)),
         }) => (
             Some((call.file().to_owned(), call.line())),
-            format!("panics ({file}:{line}) in `{name}`"),
+            format!("panics ({file}:{line}) in {name}"),
         ),
         Some(Origin {
             file,

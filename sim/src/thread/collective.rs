@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use crate::ErrorKind;
-use crate::model::caller::Caller;
+use crate::model::caller::{Call, Caller, Signature};
 use crate::model::fault::Fault;
 use crate::runtime::current;
 
@@ -36,6 +36,23 @@ pub struct Collective {
 /// ```
 #[track_caller]
 pub fn enter(name: &'static str) -> Collective {
+    begin(name, None)
+}
+
+/// As [`enter`], and the threads that meet must agree on the type `T` too.
+#[track_caller]
+pub fn enter_with<T>(name: &'static str) -> Collective {
+    let signature = &const {
+        Signature {
+            id: typeid::of::<T>,
+            name: std::any::type_name::<T>,
+        }
+    };
+    begin(name, Some(signature))
+}
+
+#[track_caller]
+fn begin(name: &'static str, signature: Option<&'static Signature>) -> Collective {
     let location = Location::caller();
     current::call(|machine, caller| {
         if let Some(outer) = caller.collective {
@@ -44,17 +61,55 @@ pub fn enter(name: &'static str) -> Collective {
                 collective: None,
                 ..*caller
             };
-            let summary = format_args!("`{outer}` may not call `{name}`, even from an operator");
+            let summary = format_args!("{outer} may not call `{name}`, even from an operator");
             return Err(Fault::new(ErrorKind::NestedCollective, summary)
                 .by(caller, "is")
                 .by(&inner, format_args!("calls `{name}`")));
         }
-        machine.block().collectives[caller.thread as usize] = Some((name, location));
+        machine.block().collectives[caller.thread as usize] =
+            Some((Call { name, signature }, location));
         Ok(())
     });
     Collective {
         not_send: PhantomData,
     }
+}
+
+impl Collective {
+    /// Says that every thread of the grid must make this call. One that returns without it is
+    /// [`ErrorKind::ReturnedEarly`], though nobody waits for its block.
+    #[track_caller]
+    pub fn of_whole_grid(self) -> Self {
+        current::call(|machine, caller| machine.join_grid_call(caller));
+        self
+    }
+}
+
+/// Runs `collective`, to which this thread brings `operand`, and checks that all the threads which
+/// meet in it have the same operator.
+///
+/// Each is asked to `apply` its own to the operands of the first two. Different answers are
+/// [`ErrorKind::MismatchedCollectives`].
+#[track_caller]
+pub fn with_common_operator<R>(
+    operand: impl Iterator<Item = u32>,
+    apply: impl FnOnce(&[u32], &[u32], &mut dyn FnMut(u32)),
+    collective: impl FnOnce() -> R,
+) -> R {
+    let (operand, thread) = (
+        operand.collect(),
+        current::with(|machine| machine.running.rank),
+    );
+    if !current::with(|machine| machine.block().offers.add(thread, operand)) {
+        return collective();
+    }
+    let result = collective();
+    if let Some(probe) = current::with(|machine| machine.block().offers.take(thread)) {
+        let ([left, right], mut answer) = (&probe.operands, Vec::new());
+        apply(left, right, &mut |word| answer.push(word));
+        current::call(|_, caller| probe.answer(caller, answer));
+    }
+    result
 }
 
 impl Drop for Collective {

@@ -11,9 +11,11 @@ mod global;
 mod shared;
 mod warp;
 
-pub use barrier::barrier;
-pub use collective::{Collective, enter};
-pub use context::{block_dim, block_idx, grid_dim, isa, thread_idx, trap};
-pub use global::{atomic_inc, atomic_load, atomic_swap, fence, read_global, write_global};
-pub use shared::{dynamic_shared, merge, read, read_leftover, shared, static_shared_bytes, write};
+pub use barrier::{barrier, named_barrier};
+pub use collective::{Collective, enter, enter_with, with_common_operator};
+pub use context::{block_dim, block_idx, block_serial, grid_dim, isa, report, thread_idx, trap};
+pub use global::{atomic_add, atomic_swap};
+pub use shared::{
+    dynamic_shared, merge, read, read_uninit, shared, shared_instance, static_shared_bytes, write,
+};
 pub use warp::{Redux, ballot, redux, shuffle, sync_warp};

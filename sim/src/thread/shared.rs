@@ -15,12 +15,18 @@ const MAX_ACCESSES_PER_STEP: u32 = 256;
 /// block more than 48 KiB of these arrays, is [`InvalidLaunch`](crate::ErrorKind::InvalidLaunch).
 #[track_caller]
 pub fn shared(name: &'static str, bytes: usize) -> *mut u8 {
+    shared_instance(name, 0, bytes)
+}
+
+/// As [`shared`], for one of several arrays that have the same name.
+#[track_caller]
+pub fn shared_instance(name: &'static str, instance: usize, bytes: usize) -> *mut u8 {
     current::call(|machine, caller| {
         let launch = machine.launch;
         machine
             .block()
             .shared
-            .static_array(caller, name, bytes, &launch)
+            .static_array(caller, (name, instance), bytes, &launch)
     })
     .expect("a destructor declared an invalid shared array during unwinding")
 }
@@ -43,10 +49,9 @@ pub fn static_shared_bytes() -> usize {
 
 /// Copies from `ptr` to `out`, with the checks of [`write()`] if `ptr` is in shared memory.
 ///
-/// It is [`UnwrittenRead`](crate::ErrorKind::UnwrittenRead) if none of the bytes has had a
-/// [`write()`] and all still hold the poison, which allows for writes through plain pointers. Since
-/// fewer than 4 bytes can match the poison by chance, such reads are judged only in arrays that
-/// have had a [`write()`].
+/// It is [`UnwrittenRead`](crate::ErrorKind::UnwrittenRead) if a byte has had no [`write()`] and
+/// still holds the poison. A write through a plain pointer can match the poison by chance, so in an
+/// array that has had those, or no others, it takes four such bytes in a row.
 ///
 /// # Safety
 ///
@@ -64,7 +69,7 @@ pub unsafe fn read(ptr: *const u8, out: &mut [u8]) {
 ///
 /// As for [`read`].
 #[track_caller]
-pub unsafe fn read_leftover(ptr: *const u8, out: &mut [u8]) {
+pub unsafe fn read_uninit(ptr: *const u8, out: &mut [u8]) {
     // SAFETY: passed on to the caller.
     unsafe { copy_out(ptr, out, false) }
 }
@@ -116,11 +121,20 @@ pub unsafe fn merge(ptr: *mut u32, value: u32, op: Redux) {
 /// Returns whether the access may go ahead.
 #[track_caller]
 fn check(direction: Direction, needs_written: bool, address: usize, len: usize) -> bool {
-    if current::with(|machine| machine.accesses_this_step >= MAX_ACCESSES_PER_STEP) {
+    let (is_due, is_shared) = current::with(|machine| {
+        machine.accesses_this_step += 1;
+        (
+            machine.accesses_this_step > MAX_ACCESSES_PER_STEP,
+            machine.block().shared.is_near(address),
+        )
+    });
+    if is_due {
         current::yield_now();
+    } else if !is_shared {
+        // Bulk data costs no patience but for the yields.
+        return true;
     }
     current::call(|machine, caller| {
-        machine.accesses_this_step += 1;
         machine
             .block()
             .shared

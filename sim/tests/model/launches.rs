@@ -52,12 +52,18 @@ fn invalid_launches_say_why() {
         ),
         (one.dynamic_shared(228 << 10), "shared memory"),
         (one.isa(Isa::Sm70).dynamic_shared(97 << 10), "shared memory"),
+        (one.dynamic_shared((48 << 10) + 1), "large_shared"),
+        (
+            one.large_shared().dynamic_shared(228 << 10),
+            "shared memory",
+        ),
         (one.resident_blocks(0), "resident blocks"),
         (Launch::new(17, 1024).resident_blocks(17), "resident blocks"),
     ] {
         let error = launch.run(|| ()).unwrap_err();
         assert_eq!(error.kind(), InvalidLaunch);
         assert!(error.to_string().contains(reason), "{error}");
+        assert_eq!(error.sites()[0].file.as_deref(), Some(file!()));
     }
 }
 

@@ -3,8 +3,8 @@
 mod barriers;
 mod collectives;
 mod failures;
-mod global_memory;
 mod launches;
+mod progress;
 mod schedules;
 mod shared_memory;
 mod shared_races;

@@ -1,9 +1,8 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
-use std::sync::atomic::Ordering::Relaxed;
 
 use cuda_reduce_sim::Launch;
-use cuda_reduce_sim::thread::{atomic_inc, block_idx, sync_warp};
+use cuda_reduce_sim::thread::{atomic_add, block_idx, sync_warp};
 
 use crate::support::*;
 
@@ -63,7 +62,7 @@ fn resident_blocks_can_spin_for_each_other() {
             arrived.set(arrived.get() + 1);
             while arrived.get() < 4 {
                 // SAFETY: `polls` outlives the launch.
-                unsafe { atomic_inc(polls.as_ptr(), u32::MAX, Relaxed) };
+                unsafe { atomic_add(polls.as_ptr(), 1) };
             }
         };
         Launch::new(4, 1)

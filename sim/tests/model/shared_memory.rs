@@ -103,12 +103,7 @@ fn too_much_static_memory_or_two_sizes() {
 }
 
 #[test]
-fn leftovers_may_be_read_and_differ_by_seed() {
-    let leftover = |seed| {
-        Launch::new(1, 1)
-            .seed(seed)
-            .run(|| load_leftover(0))
-            .unwrap()[0]
-    };
+fn uninitialised_bytes_may_be_read_and_differ_by_seed() {
+    let leftover = |seed| Launch::new(1, 1).seed(seed).run(|| load_uninit(0)).unwrap()[0];
     assert_ne!(leftover(0), leftover(1));
 }

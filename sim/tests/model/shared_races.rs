@@ -180,7 +180,7 @@ fn a_merge_races_with_a_read_or_a_write() {
         assert_reports(SharedRace, 64, &sites, |rank| match rank {
             3 => merge(0, merged.mark(1)),
             35 if writes => store(0, other.mark(1)),
-            35 => _ = load_leftover(other.mark(0)),
+            35 => _ = load_uninit(other.mark(0)),
             _ => {}
         });
     }

@@ -48,10 +48,10 @@ pub fn load(index: u32) -> u32 {
 }
 
 #[track_caller]
-pub fn load_leftover(index: u32) -> u32 {
+pub fn load_uninit(index: u32) -> u32 {
     let mut bytes = [0; 4];
     // SAFETY: the simulator checks addresses in and near a shared array.
-    unsafe { thread::read_leftover(word(index), &mut bytes) };
+    unsafe { thread::read_uninit(word(index), &mut bytes) };
     u32::from_ne_bytes(bytes)
 }
 

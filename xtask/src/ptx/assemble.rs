@@ -9,8 +9,10 @@ use xshell::cmd;
 use super::Unit;
 use crate::shell;
 
-const SHARED_BYTES: u32 = 9 * 1024;
-const SHARED_BYTES_FOR_NARROW_VALUES: u32 = SHARED_BYTES / 2;
+const SHARED_BYTES: u32 = 5 * 1024;
+const SHARED_BYTES_FOR_NARROW_VALUES: u32 = 4608;
+/// What groups of warps add, at most.
+const GROUP_SCRATCH_BYTES: u32 = 16 * 1024;
 /// What a kernel declares for a handle of its own.
 const HANDLE_SCRATCH_BYTES: u32 = 1024;
 const NARROW_TYPES: [&str; 9] = ["i8", "u8", "i16", "u16", "f16", "bf16", "i32", "u32", "f32"];
@@ -48,7 +50,10 @@ pub fn find_excess(log: &str, optimized: bool) -> Vec<String> {
         }
         let name = kernel.unwrap_or("a function");
         for local in ["stack frame", "spill stores", "spill loads"] {
-            if optimized && let bytes @ 1.. = bytes_of(line, local) {
+            if optimized
+                && !name.contains("spilling")
+                && let bytes @ 1.. = bytes_of(line, local)
+            {
                 problems.push(format!("{name}: {bytes} bytes of local memory ({local})"));
             }
         }
@@ -78,6 +83,7 @@ fn shared_limit(kernel: &str) -> u32 {
     match words[..] {
         _ if words.contains(&"tile") => u32::MAX,
         ["warp", ..] => 0,
+        ["warps", ..] => SHARED_BYTES + GROUP_SCRATCH_BYTES,
         _ if words.contains(&"scratch") => SHARED_BYTES + HANDLE_SCRATCH_BYTES,
         [.., last] if NARROW_TYPES.contains(&last) && !words.contains(&"wide") => {
             SHARED_BYTES_FOR_NARROW_VALUES
@@ -104,9 +110,10 @@ mod tests {
         for (kernel, limit) in [
             ("warp_sum_f32", 0),
             ("block_sum_f32", 4608),
-            ("block_sum_f64", 9216),
-            ("wide_argmax_f32", 9216),
-            ("scratch_handle_of_64", 10_240),
+            ("block_sum_f64", 5120),
+            ("wide_argmax_f32", 5120),
+            ("scratch_handle_of_64", 6144),
+            ("warps_of_64_in_960", 21_504),
         ] {
             assert!(find_excess(&log(kernel, 0, limit), true).is_empty());
             assert!(find_excess(&log(kernel, 0, limit + 1), true)[0].starts_with(kernel));

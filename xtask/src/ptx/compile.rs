@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use cuda_reduce_suite::{Backend, PtxDir, prune};
 use xshell::{Cmd, Shell, cmd};
 
 use super::{Unit, for_each};
 use crate::tools::Tools;
-use crate::{shell, workspace_root};
+use crate::{run_silently, shell, workspace_root};
 
 const NVVM_MISSING: &str = "`--backend nvvm` needs Rust-CUDA from git: its toolchain, its \
     rustc_codegen_nvvm library on LD_LIBRARY_PATH, and a `[patch.crates-io]` for cuda_builder in \
@@ -150,15 +150,4 @@ fn cargo_args(unit: &Unit, profile: &str) -> Vec<String> {
         }
     }
     args
-}
-
-/// Builds run side by side, so their output shows only when they fail.
-fn run_silently(command: Cmd) -> Result<()> {
-    let output = command.quiet().ignore_status().output()?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(())
 }

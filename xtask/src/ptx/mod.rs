@@ -1,7 +1,9 @@
 //! Compiles the kernel modules to PTX, and checks the result.
 
 mod assemble;
+pub mod chips;
 mod compile;
+pub mod footprints;
 mod hazards;
 mod narrow_stores;
 mod units;

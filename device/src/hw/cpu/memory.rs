@@ -4,9 +4,8 @@
 #![cfg_attr(not(feature = "sim"), allow(unused_unsafe))]
 
 use super::model;
-use crate::hw::memory::{Address, Generic, Piece, Published};
+use crate::hw::memory::{Address, Generic, Piece};
 use bytemuck::{bytes_of, bytes_of_mut};
-use core::sync::atomic::Ordering;
 
 /// An address in this block's shared memory.
 #[derive(Clone, Copy)]
@@ -14,8 +13,9 @@ pub struct Shared(*mut u8);
 
 impl Shared {
     #[doc(hidden)]
-    pub fn named(name: &'static str, bytes: usize) -> Self {
-        Self(model::shared(name, bytes))
+    #[track_caller]
+    pub fn named(name: &'static str, site: *const u8, bytes: usize) -> Self {
+        Self(model::shared_instance(name, site.addr(), bytes))
     }
 
     pub(crate) fn from_pointer(pointer: *mut u8) -> Self {
@@ -31,13 +31,19 @@ impl Shared {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __shared_symbol {
-    ($name:expr, $bytes:expr) => {
-        $crate::__private::Shared::named(
-            concat!(module_path!(), "::", $crate::__versioned!($name)),
-            $bytes,
-        )
+    ($name:expr, $bytes:expr) => {{
+        static __SHARED_ARRAY: u8 = 0;
+        $crate::__private::Shared::named($name, &raw const __SHARED_ARRAY, $bytes)
+    }};
+}
+
+macro_rules! scratch_symbol {
+    ($name:literal, $bytes:expr) => {
+        crate::__shared_symbol!(concat!("cuda_reduce's ", $name), $bytes)
     };
 }
+
+pub(crate) use scratch_symbol;
 
 pub fn dynamic_shared() -> (Shared, u32) {
     let (pointer, bytes) = model::dynamic_shared();
@@ -54,10 +60,16 @@ fn aligned(pointer: *mut u8, bytes: usize) -> *mut u8 {
 }
 
 macro_rules! state_space {
-    ($address:ty, $read:ident, $write:ident) => {
+    ($address:ty, $is_shared:literal) => {
         impl Address for $address {
+            const IS_SHARED: bool = $is_shared;
+
             fn plus(self, bytes: usize) -> Self {
                 Self(self.0.wrapping_add(bytes))
+            }
+
+            fn addr(self) -> usize {
+                self.0.addr()
             }
 
             unsafe fn load_piece<const BYTES: usize>(
@@ -68,7 +80,7 @@ macro_rules! state_space {
                 if enabled {
                     // SAFETY: the caller vouches for the address.
                     unsafe {
-                        model::$read(
+                        model::read(
                             aligned(self.0, BYTES),
                             &mut bytes_of_mut(&mut piece)[..BYTES],
                         )
@@ -80,43 +92,28 @@ macro_rules! state_space {
             unsafe fn store_piece<const BYTES: usize>(self, piece: Piece, enabled: bool) {
                 if enabled {
                     // SAFETY: the caller vouches for the address.
-                    unsafe { model::$write(aligned(self.0, BYTES), &bytes_of(&piece)[..BYTES]) };
+                    unsafe { model::write(aligned(self.0, BYTES), &bytes_of(&piece)[..BYTES]) };
                 }
             }
         }
     };
 }
 
-state_space!(Shared, read, write);
-state_space!(Generic, read, write);
-state_space!(Published, read_global, write_global);
+state_space!(Shared, true);
+state_space!(Generic, false);
 
-/// # Safety
-/// If `enabled`, `counter` must be an aligned, writable `u32`.
-pub unsafe fn atomic_increment(counter: Published, last: u32, enabled: bool) -> u32 {
-    if !enabled {
-        return 0;
-    }
-    // SAFETY: the caller vouches for the address.
-    unsafe { model::atomic_inc(aligned(counter.0, 4).cast(), last, Ordering::Relaxed) }
+macro_rules! atomics {
+    ($($name:ident)*) => {$(
+        /// # Safety
+        /// If `enabled`, `cell` must be an aligned, writable `u64`.
+        pub unsafe fn $name(cell: *mut u64, operand: u64, otherwise: u64, enabled: bool) -> u64 {
+            if !enabled {
+                return otherwise;
+            }
+            // SAFETY: the caller vouches for the address.
+            unsafe { model::$name(aligned(cell.cast(), 8).cast(), operand) }
+        }
+    )*};
 }
 
-/// # Safety
-/// If `enabled`, `cell` must be an aligned, readable `u64`.
-pub unsafe fn atomic_load(cell: Published, otherwise: u64, enabled: bool) -> u64 {
-    if !enabled {
-        return otherwise;
-    }
-    // SAFETY: the caller vouches for the address.
-    unsafe { model::atomic_load(aligned(cell.0, 8).cast()) }
-}
-
-/// # Safety
-/// If `enabled`, `cell` must be an aligned, writable `u64`.
-pub unsafe fn atomic_swap(cell: Published, value: u64, enabled: bool) -> u64 {
-    if !enabled {
-        return 0;
-    }
-    // SAFETY: the caller vouches for the address.
-    unsafe { model::atomic_swap(aligned(cell.0, 8).cast(), value) }
-}
+atomics!(atomic_add atomic_swap);

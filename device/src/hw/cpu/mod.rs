@@ -2,26 +2,28 @@
 
 #[cfg(not(feature = "sim"))]
 mod absent;
+#[cfg(feature = "sim")]
+mod checked;
 mod float;
 mod memory;
 mod shared;
 
+#[cfg(feature = "sim")]
+pub use checked::*;
 pub use float::*;
-pub use memory::{Shared, atomic_increment, atomic_load, atomic_swap, dynamic_shared};
-
+pub(crate) use memory::scratch_symbol;
+pub use memory::{Shared, atomic_add, atomic_swap, dynamic_shared};
 pub use shared::*;
 
-use crate::hw::{Redux, WARP_SIZE};
+use crate::hw::{IntegerOp, WARP_SIZE};
 #[cfg(not(feature = "sim"))]
 use absent as model;
 #[cfg(feature = "sim")]
 use cuda_reduce_sim::thread as model;
 
-pub use model::{
-    ballot, barrier, block_dim, block_idx, enter, grid_dim, sync_warp, thread_idx, trap,
-};
+pub use model::{ballot, barrier, block_dim, block_idx, grid_dim, sync_warp, thread_idx, trap};
 
-pub use core::convert::{identity as afresh, identity as opaque, identity as opaque_pointer};
+pub use core::convert::{identity as unhoisted, identity as opaque, identity as opaque_pointer};
 
 #[track_caller]
 pub fn trap_if(condition: bool, reason: &'static str) {
@@ -47,13 +49,23 @@ pub fn shuffle_xor(mask: u32, value: u32, flip: u32) -> u32 {
     model::shuffle(mask, value, lane() ^ flip)
 }
 
+pub fn named_barrier(id: u32, first_thread: u32, threads: u32, enabled: bool) {
+    if enabled {
+        model::named_barrier(id, first_thread..first_thread + threads);
+    }
+}
+
 /// Unless the lane `exists` a GPU may give anything, so this gives what no algorithm could use.
-pub fn shuffle_down(mask: u32, value: u32, distance: u32, exists: bool) -> u32 {
+fn shuffle_if(mask: u32, value: u32, source: u32, exists: bool) -> u32 {
     if exists {
-        model::shuffle(mask, value, lane() + distance)
+        model::shuffle(mask, value, source)
     } else {
         model::shuffle(mask, value, lane()) ^ 0x5a5a_5a5a
     }
+}
+
+pub fn shuffle_down(mask: u32, value: u32, distance: u32, exists: bool) -> u32 {
+    shuffle_if(mask, value, lane() + distance, exists)
 }
 
 pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
@@ -69,9 +81,17 @@ pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
     )
 }
 
-pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
-    model::shuffle(mask, value, lane() / width * width + position % width)
+pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32, exists: bool) -> u32 {
+    shuffle_if(
+        mask,
+        value,
+        lane() / width * width + position % width,
+        exists,
+    )
 }
+
+/// Each launch of the simulator chooses for itself.
+pub const HAS_REDUX: Option<bool> = None;
 
 #[cfg(not(feature = "sim"))]
 pub use absent::has_redux;
@@ -83,20 +103,20 @@ pub fn has_redux() -> bool {
     model::isa() != cuda_reduce_sim::Isa::Sm70
 }
 
-pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
+pub fn redux(mask: u32, value: u32, op: IntegerOp) -> u32 {
     model::redux(mask, value, modelled(op))
 }
 
 #[cfg(feature = "sim")]
-fn modelled(op: Redux) -> model::Redux {
+fn modelled(op: IntegerOp) -> model::Redux {
     match op {
-        Redux::Add => model::Redux::Add,
-        Redux::MinSigned => model::Redux::MinSigned,
-        Redux::MaxSigned => model::Redux::MaxSigned,
-        Redux::MinUnsigned => model::Redux::MinUnsigned,
-        Redux::MaxUnsigned => model::Redux::MaxUnsigned,
-        Redux::And => model::Redux::And,
-        Redux::Or => model::Redux::Or,
-        Redux::Xor => model::Redux::Xor,
+        IntegerOp::Add => model::Redux::Add,
+        IntegerOp::MinSigned => model::Redux::MinSigned,
+        IntegerOp::MaxSigned => model::Redux::MaxSigned,
+        IntegerOp::MinUnsigned => model::Redux::MinUnsigned,
+        IntegerOp::MaxUnsigned => model::Redux::MaxUnsigned,
+        IntegerOp::And => model::Redux::And,
+        IntegerOp::Or => model::Redux::Or,
+        IntegerOp::Xor => model::Redux::Xor,
     }
 }

@@ -4,7 +4,7 @@
 #![cfg_attr(not(feature = "sim"), allow(unused_unsafe))]
 
 use super::{Shared, model, modelled};
-use crate::hw::Redux;
+use crate::hw::IntegerOp;
 use crate::hw::memory::Piece;
 use bytemuck::bytes_of_mut;
 
@@ -18,16 +18,16 @@ pub fn flipped(address: Shared, bits: u32) -> Shared {
 
 /// # Safety
 /// The piece must lie in shared memory, aligned to its size.
-pub unsafe fn load_leftover<const BYTES: usize>(address: Shared) -> Piece {
+pub unsafe fn load_uninit<const BYTES: usize>(address: Shared) -> Piece {
     let mut piece = Piece::default();
     // SAFETY: the caller vouches for the address.
-    unsafe { model::read_leftover(address.to_pointer(), &mut bytes_of_mut(&mut piece)[..BYTES]) };
+    unsafe { model::read_uninit(address.to_pointer(), &mut bytes_of_mut(&mut piece)[..BYTES]) };
     piece
 }
 
 /// # Safety
 /// The word must lie in shared memory, and be aligned.
-pub unsafe fn merge(address: Shared, value: u32, op: Redux) {
+pub unsafe fn shared_atomic(address: Shared, value: u32, op: IntegerOp) {
     // SAFETY: the caller vouches for the address.
     unsafe { model::merge(address.to_pointer().cast(), value, modelled(op)) }
 }

@@ -88,12 +88,14 @@ mod halves {
 
     conversion!(f16_to_f32(f16: reg16) -> f32: reg32 = "cvt.f32.f16");
     conversion!(f32_to_f16(f32: reg32) -> f16: reg16 = "cvt.rn.f16.f32");
-    #[cfg(any(target_feature = "sm_80", target_feature = "compute_80"))]
-    conversion!(f32_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32");
+    conversion!(convert_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32");
 
-    #[cfg(not(any(target_feature = "sm_80", target_feature = "compute_80")))]
     #[inline(always)]
     pub fn f32_to_bf16(value: f32) -> bf16 {
-        bf16::from_f32(value)
+        if crate::hw::gpu::intrinsics::IS_BEFORE_SM_80 {
+            bf16::from_f32(value)
+        } else {
+            convert_to_bf16(value)
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! Loads, stores, atomics, and shared-memory symbols.
+//! Loads, stores and atomics.
 
-use crate::hw::memory::{Address, Generic, Piece, Published};
+use crate::hw::memory::{Address, Generic, Piece};
 use core::arch::asm;
 
 /// An address in this block's shared memory.
@@ -9,8 +9,9 @@ pub struct Shared(#[doc(hidden)] pub u32);
 
 impl Shared {
     /// `pointer` as a shared address, which means something only if it points into shared memory.
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn from_pointer(pointer: *mut u8) -> Self {
+    pub fn from_pointer(pointer: *mut u8) -> Self {
         let address: u64;
         // SAFETY: address arithmetic only.
         unsafe {
@@ -28,71 +29,6 @@ impl Shared {
         }
         pointer
     }
-}
-
-/// Stands for a module's path and its crate's version in a symbol, which cannot hold `::` or `-`.
-pub const fn fingerprint(path: &str) -> u32 {
-    let (mut hash, mut rest) = (0u32, path.as_bytes());
-    while let [byte, tail @ ..] = rest {
-        hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
-        rest = tail;
-    }
-    hash
-}
-
-/// Declares a static shared array and gives its address.
-///
-/// The symbol is at module level: one declared inside `asm!` would become two arrays whenever the
-/// compiler copied that block. ptxas charges a kernel only for the symbols that it names.
-#[doc(hidden)]
-#[macro_export]
-#[allow_internal_unstable(asm_experimental_arch)]
-macro_rules! __shared_symbol {
-    ($name:expr, $bytes:expr) => {{
-        mod symbol {
-            #[allow(unused_imports)]
-            use super::*;
-            pub const MODULE: u32 = $crate::__private::fingerprint(concat!(module_path!(), env!("CARGO_PKG_VERSION")));
-            ::core::arch::global_asm!(
-                concat!(".shared .align 16 .b8 ", $crate::__versioned!($name), "_{}[{}];"),
-                const MODULE,
-                const $bytes,
-            );
-        }
-        let address: u32;
-        // SAFETY: this only takes the address of the symbol above.
-        unsafe {
-            ::core::arch::asm!(
-                concat!("mov.u32 {}, ", $crate::__versioned!($name), "_{};"),
-                out(reg32) address,
-                const symbol::MODULE,
-                options(pure, nomem, nostack),
-            );
-        }
-        $crate::__private::Shared(address)
-    }};
-}
-
-core::arch::global_asm!(concat!(
-    ".extern .shared .align 16 .b8 ",
-    crate::__versioned!("dynamic"),
-    "[];"
-));
-
-/// The launch's dynamic shared memory and its size in bytes.
-#[inline(always)]
-pub fn dynamic_shared() -> (Shared, u32) {
-    let (address, bytes);
-    // SAFETY: this only takes an address and reads a special register.
-    unsafe {
-        asm!(
-            concat!("mov.u32 {}, ", crate::__versioned!("dynamic"), "; mov.u32 {}, %dynamic_smem_size;"),
-            out(reg32) address,
-            out(reg32) bytes,
-            options(pure, nomem, nostack),
-        );
-    }
-    (Shared(address), bytes)
 }
 
 /// One predicated instruction. Operand 0 is the predicate, 1 the address, and the rest the data,
@@ -126,12 +62,23 @@ fn as_integer(word: u32) -> u32 {
 
 // Shared accesses name their state space: neither compiler reliably infers it.
 macro_rules! state_space {
-    ($address:ty, $space:literal, $register:ident, |$base:ident, $bytes:ident| $plus:expr) => {
+    ($address:ty, $space:literal, $register:ident, $opaque:expr) => {
         impl Address for $address {
+            const IS_SHARED: bool = !$space.is_empty();
+
             #[inline(always)]
-            fn plus(self, $bytes: usize) -> Self {
-                let $base = self.0;
-                Self($plus)
+            fn plus(self, bytes: usize) -> Self {
+                Self(self.0.wrapping_add(bytes as _))
+            }
+
+            #[inline(always)]
+            fn addr(self) -> usize {
+                self.0 as usize
+            }
+
+            #[inline(always)]
+            fn opaque(self) -> Self {
+                Self($opaque(self.0) as _)
             }
 
             #[inline(always)]
@@ -167,63 +114,43 @@ macro_rules! state_space {
     };
 }
 
-state_space!(Shared, ".shared", reg32, |base, bytes| base
-    .wrapping_add(bytes as u32));
-state_space!(Generic, "", reg64, |base, bytes| base.wrapping_add(bytes));
-state_space!(Published, "", reg64, |base, bytes| base.wrapping_add(bytes));
+state_space!(Shared, ".shared", reg32, core::convert::identity);
+state_space!(Generic, "", reg64, super::opaque_pointer);
 
-/// Adds one to a counter that wraps to zero after `last`, and gives its old value. Gives 0 and does
-/// nothing unless `enabled`. Like the two below it is relaxed, and so orders no other access.
-///
-/// # Safety
-/// If `enabled`, `counter` must be an aligned, writable `u32` in global memory.
-#[inline(always)]
-pub unsafe fn atomic_increment(counter: Published, last: u32, enabled: bool) -> u32 {
-    let mut before = 0;
-    // SAFETY: the caller vouches for the address if the atomic is enabled.
-    unsafe {
-        predicated!("atom.relaxed.gpu.global.inc.u32 {2}, [{1}], {3}"; enabled, reg64 counter.to_global(); inout(reg32) before, in(reg32) last)
-    };
-    before
-}
-
-/// Reads both halves at once, or gives `otherwise` without touching memory unless `enabled`.
-///
-/// # Safety
-/// If `enabled`, `cell` must be an aligned, readable `u64` in global memory.
-#[inline(always)]
-pub unsafe fn atomic_load(cell: Published, otherwise: u64, enabled: bool) -> u64 {
-    let mut value = otherwise;
-    // SAFETY: the caller vouches for the address if the load is enabled.
-    unsafe {
-        predicated!("ld.relaxed.gpu.global.b64 {2}, [{1}]"; enabled, reg64 cell.to_global(); inout(reg64) value)
-    };
-    value
-}
-
-/// Writes both halves at once, and gives the old value. Gives 0 and does nothing unless `enabled`.
-///
-/// # Safety
-/// If `enabled`, `cell` must be an aligned, writable `u64` in global memory.
-#[inline(always)]
-pub unsafe fn atomic_swap(cell: Published, value: u64, enabled: bool) -> u64 {
-    let mut before = 0;
-    // SAFETY: the caller vouches for the address if the atomic is enabled.
-    unsafe {
-        predicated!("atom.relaxed.gpu.global.exch.b64 {2}, [{1}], {3}"; enabled, reg64 cell.to_global(); inout(reg64) before, in(reg64) value)
-    };
-    before
-}
-
-impl Published {
-    /// A generic atomic would first test which state space its address is in.
-    #[inline(always)]
-    fn to_global(self) -> u64 {
-        let address;
-        // SAFETY: address arithmetic only.
-        unsafe {
-            asm!("cvta.to.global.u64 {}, {};", lateout(reg64) address, in(reg64) self.0, options(pure, nomem, nostack));
+macro_rules! atomics {
+    ($($(#[$doc:meta])* $name:ident = $operation:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// It is relaxed, and so orders no other access. It gives `otherwise`, and does nothing,
+        /// unless `enabled`.
+        ///
+        /// # Safety
+        /// If `enabled`, `cell` must be an aligned, writable `u64` in global memory.
+        #[inline(always)]
+        pub unsafe fn $name(cell: *mut u64, operand: u64, mut otherwise: u64, enabled: bool) -> u64 {
+            // SAFETY: the caller vouches for the address if the atomic is enabled.
+            unsafe {
+                predicated!("atom.relaxed.gpu.global.", $operation, " {2}, [{1}], {3}"; enabled, reg64 to_global(cell); inout(reg64) otherwise, in(reg64) operand)
+            };
+            otherwise
         }
-        address
+    )*};
+}
+
+atomics! {
+    /// Adds to a cell, and gives its old value.
+    atomic_add = "add.u64";
+    /// Replaces a cell, and gives its old value.
+    atomic_swap = "exch.b64";
+}
+
+/// A generic atomic would first test which state space its address is in.
+#[inline(always)]
+fn to_global(cell: *mut u64) -> u64 {
+    let address;
+    // SAFETY: address arithmetic only.
+    unsafe {
+        asm!("cvta.to.global.u64 {}, {};", lateout(reg64) address, in(reg64) cell, options(pure, nomem, nostack));
     }
+    address
 }

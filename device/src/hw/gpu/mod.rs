@@ -5,52 +5,37 @@
     reason = "they are only copied or converted"
 )]
 
-/// Passes the PTX name of a [`Redux`](crate::hw::Redux) to the macro `$instruction`.
+/// Passes the PTX name of a [`IntegerOp`](crate::hw::IntegerOp) to the macro `$instruction`.
 macro_rules! by_operation {
     ($op:expr, $instruction:ident) => {
         match $op {
-            Redux::Add => $instruction!("add.u32"),
-            Redux::MinSigned => $instruction!("min.s32"),
-            Redux::MaxSigned => $instruction!("max.s32"),
-            Redux::MinUnsigned => $instruction!("min.u32"),
-            Redux::MaxUnsigned => $instruction!("max.u32"),
-            Redux::And => $instruction!("and.b32"),
-            Redux::Or => $instruction!("or.b32"),
-            Redux::Xor => $instruction!("xor.b32"),
+            IntegerOp::Add => $instruction!("add.u32"),
+            IntegerOp::MinSigned => $instruction!("min.s32"),
+            IntegerOp::MaxSigned => $instruction!("max.s32"),
+            IntegerOp::MinUnsigned => $instruction!("min.u32"),
+            IntegerOp::MaxUnsigned => $instruction!("max.u32"),
+            IntegerOp::And => $instruction!("and.b32"),
+            IntegerOp::Or => $instruction!("or.b32"),
+            IntegerOp::Xor => $instruction!("xor.b32"),
         }
     };
 }
 
 mod float;
+mod intrinsics;
 mod memory;
 mod shared;
+mod symbols;
 mod sync;
 
 pub use float::*;
-pub use memory::{Shared, atomic_increment, atomic_load, atomic_swap, dynamic_shared, fingerprint};
+pub use intrinsics::{block_dim, block_idx, grid_dim, thread_idx};
+pub use memory::{Shared, atomic_add, atomic_swap};
 pub use shared::*;
+pub use symbols::*;
 pub use sync::*;
 
 use core::arch::asm;
-
-macro_rules! special_registers {
-    ($($name:ident: $register:literal),*) => {$(
-        #[inline(always)]
-        pub fn $name() -> [u32; 3] {
-            unsafe extern "C" {
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".x")]
-                safe fn x() -> u32;
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".y")]
-                safe fn y() -> u32;
-                #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $register, ".z")]
-                safe fn z() -> u32;
-            }
-            [x(), y(), z()]
-        }
-    )*};
-}
-
-special_registers!(thread_idx: "tid", block_idx: "ctaid", block_dim: "ntid", grid_dim: "nctaid");
 
 /// One block of PTX, which LLVM cannot compute piecemeal in the arms of a caller's branch. If it did,
 /// ptxas would no longer know that the size is the same in every lane.
@@ -97,7 +82,7 @@ pub fn opaque(mut value: u32) -> u32 {
 
 /// As [`opaque`], and nothing that is derived from it is moved out of a loop to wait in a register.
 #[inline(always)]
-pub fn afresh(mut value: u32) -> u32 {
+pub fn unhoisted(mut value: u32) -> u32 {
     // SAFETY: there is no instruction.
     unsafe { asm!("/* {} */", inout(reg32) value, options(nomem, nostack)) };
     value
@@ -109,12 +94,4 @@ pub fn opaque_pointer<T>(mut pointer: *const T) -> *const T {
     // SAFETY: there is no instruction.
     unsafe { asm!("/* {} */", inout(reg64) pointer, options(pure, nomem, nostack)) };
     pointer
-}
-
-/// Marks a collective call for the simulator.
-pub struct Collective;
-
-#[inline(always)]
-pub fn enter(_name: &'static str) -> Collective {
-    Collective
 }

@@ -2,7 +2,7 @@
 
 use super::Shared;
 use crate::hw::memory::Piece;
-use crate::hw::{Address, Redux};
+use crate::hw::{Address, IntegerOp};
 use core::arch::asm;
 
 /// `address` with some of its low bits inverted.
@@ -16,7 +16,7 @@ pub fn flipped(address: Shared, bits: u32) -> Shared {
 /// # Safety
 /// It must lie in shared memory, aligned to its size.
 #[inline(always)]
-pub unsafe fn load_leftover<const BYTES: usize>(address: Shared) -> Piece {
+pub unsafe fn load_uninit<const BYTES: usize>(address: Shared) -> Piece {
     // SAFETY: passed on to the caller.
     unsafe { address.load_piece::<BYTES>([0; 4], true) }
 }
@@ -26,7 +26,7 @@ pub unsafe fn load_leftover<const BYTES: usize>(address: Shared) -> Piece {
 /// # Safety
 /// The word must lie in shared memory, and be aligned.
 #[inline(always)]
-pub unsafe fn merge(address: Shared, value: u32, op: Redux) {
+pub unsafe fn shared_atomic(address: Shared, value: u32, op: IntegerOp) {
     macro_rules! red {
         ($operation:literal) => {
             // SAFETY: the caller vouches for the address.

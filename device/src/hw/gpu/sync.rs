@@ -7,46 +7,36 @@
 //! There is no `barrier.red`, even unaligned. Where a warp is split between copies of it, ptxas has
 //! one copy run for all, and the other lanes get the result in the wrong register.
 
-use crate::hw::{Redux, WARP_SIZE};
+use super::intrinsics::{self as llvm, IS_BEFORE_SM_80};
+use crate::hw::{ALL_LANES, IntegerOp, WARP_SIZE};
 use core::arch::asm;
-
-mod llvm {
-    unsafe extern "C" {
-        #[cfg_attr(target_feature = "compute_50", link_name = "llvm.nvvm.barrier.sync")]
-        #[cfg_attr(
-            not(target_feature = "compute_50"),
-            link_name = "llvm.nvvm.barrier.cta.sync.all"
-        )]
-        pub safe fn barrier(id: u32);
-        #[link_name = "llvm.nvvm.bar.warp.sync"]
-        pub safe fn sync_warp(mask: u32);
-        #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
-        pub safe fn shuffle_xor(mask: u32, value: u32, flip: u32, bounds: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
-        pub safe fn shuffle_down(mask: u32, value: u32, distance: u32, bounds: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
-        pub safe fn shuffle_up(mask: u32, value: u32, distance: u32, bounds: u32) -> u32;
-        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
-        pub safe fn shuffle_from(mask: u32, value: u32, position: u32, bounds: u32) -> u32;
-        #[link_name = "llvm.nvvm.vote.ballot.sync"]
-        pub safe fn ballot(mask: u32, predicate: bool) -> u32;
-        #[link_name = "llvm.nvvm.vote.any.sync"]
-        pub safe fn any(mask: u32, predicate: bool) -> bool;
-    }
-}
 
 pub use llvm::{any, ballot, sync_warp};
 
-const HAS_REDUX: bool = cfg!(any(target_feature = "sm_80", target_feature = "compute_80"));
+/// What [`has_redux`] gives, where that is known at compile time.
+pub const HAS_REDUX: Option<bool> = Some(!IS_BEFORE_SM_80);
 
 #[inline(always)]
 pub fn has_redux() -> bool {
-    HAS_REDUX
+    !IS_BEFORE_SM_80
 }
 
 #[inline(always)]
 pub fn barrier() {
     llvm::barrier(0);
+}
+
+/// Waits for the `threads` threads of some whole warps at barrier `id`, if `enabled`.
+#[inline(always)]
+pub fn named_barrier(id: u32, _first_thread: u32, threads: u32, enabled: bool) {
+    mark_convergent(ALL_LANES);
+    // SAFETY: it only waits.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p barrier.sync {}, {}; }}",
+            in(reg32) u32::from(enabled), in(reg32) id, in(reg32) threads, options(nostack),
+        )
+    }
 }
 
 /// Goes beside an instruction for which libNVVM has no intrinsic. Nothing uses the vote's result, so
@@ -80,16 +70,16 @@ pub fn shuffle_up(mask: u32, value: u32, distance: u32, width: u32) -> u32 {
     llvm::shuffle_up(mask, value, distance, bounds(width, 0))
 }
 
-/// Reads from `position` in this lane's group.
+/// Reads from `position` in this lane's group. The result means nothing unless that lane `exists`.
 #[inline(always)]
-pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32) -> u32 {
+pub fn shuffle_from(mask: u32, value: u32, position: u32, width: u32, _exists: bool) -> u32 {
     llvm::shuffle_from(mask, value, position, bounds(width, WARP_SIZE - 1))
 }
 
 #[inline(always)]
-pub fn redux(mask: u32, value: u32, op: Redux) -> u32 {
+pub fn redux(mask: u32, value: u32, op: IntegerOp) -> u32 {
     // An unoptimised build keeps its callers' dead branches, and older chips cannot assemble these.
-    if !HAS_REDUX {
+    if IS_BEFORE_SM_80 {
         super::trap("redux.sync needs sm_80");
     }
     mark_convergent(mask);

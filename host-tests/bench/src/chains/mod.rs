@@ -1,33 +1,20 @@
 //! The suites `block` and `warp`: chains of dependent calls, in one block for latency and on the
 //! whole chip for throughput.
 
-mod item;
 mod workloads;
 
 use anyhow::{Context, Result};
-use cust::device::DeviceAttribute;
 use cust::function::Function;
 use cust::memory::DeviceBuffer;
 
 use crate::gpu::Gpu;
+use crate::item::Item;
 use crate::report::{Metric, Report};
-use item::Item;
 
 const ROUNDS: u32 = 512;
 /// Each multiprocessor is filled this many times over.
 const WAVES: u32 = 2;
 const BLOCK_SIZES: [u32; 7] = [64, 96, 128, 256, 512, 1000, 1024];
-const PEERS: [&str; 9] = [
-    "cub",
-    "cub_raking",
-    "cub_commutative",
-    "cub_memoize",
-    "cub_warps",
-    "cub_atomic",
-    "cooperative_groups",
-    "textbook",
-    "intrinsic",
-];
 
 pub fn run(gpu: &Gpu, report: &mut Report) -> Result<()> {
     workloads::all(&mut Suite { gpu, report })
@@ -114,19 +101,14 @@ impl Suite<'_, '_> {
         }
 
         let chain = Chain::new(threads, group, call)?;
-        let peers = self.gpu.peers_chains()?;
         let scope = if suite == "warp" { "_warp" } else { "" };
         for &metric in metrics {
-            let mut figures = Vec::new();
-            for peer in PEERS {
-                let name = format!("{workload}{scope}_{peer}_{threads}");
-                if let Ok(kernel) = peers.get_function(&name) {
-                    figures.push((
-                        peer.into(),
-                        chain.measure(self.gpu, &name, &kernel, metric)?,
-                    ));
-                }
-            }
+            let figures = self.gpu.measure_peers(
+                "chains",
+                &format!("{workload}{scope}"),
+                threads,
+                |name, kernel| chain.measure(self.gpu, name, kernel, metric),
+            )?;
             for (case, kernel) in &ours {
                 self.report.add(
                     suite,
@@ -167,13 +149,8 @@ impl<T: Item> Chain<T> {
         let blocks = match metric {
             Metric::Latency => 1,
             Metric::Throughput => {
-                let multiprocessors = gpu
-                    .card
-                    .device
-                    .get_attribute(DeviceAttribute::MultiprocessorCount)?
-                    as u32;
                 WAVES
-                    * multiprocessors
+                    * gpu.card.multiprocessors
                     * kernel.max_active_blocks_per_multiprocessor(threads.into(), 0)?
             }
         };

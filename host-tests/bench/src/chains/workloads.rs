@@ -1,12 +1,12 @@
 //! Each workload's name, and what it should compute.
 
 use std::array::from_fn;
-use std::num::Wrapping;
 
 use anyhow::Result;
 
 use super::Suite;
-use super::item::{Matrix, Scored};
+use crate::item::Matrix;
+use crate::reference::{argmax, max, min, prefix_sums, sum, total, wrapping_sum};
 
 const TABLE: &str = "bench_table";
 const FEATURES: &str = "bench_features";
@@ -24,38 +24,8 @@ fn to_first(reduce: fn(&[f32]) -> f32) -> impl Fn(&[f32]) -> Vec<f32> {
     }
 }
 
-fn total(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().map(f64::from).sum::<f64>() as f32
-}
-
-fn sum(values: &[f32]) -> f32 {
-    total(values.iter().copied())
-}
-
-fn max(values: &[f32]) -> f32 {
-    values.iter().copied().fold(f32::NAN, f32::max)
-}
-
-fn min(values: &[f32]) -> f32 {
-    values.iter().copied().fold(f32::NAN, f32::min)
-}
-
-fn wrapping_sum<T>(values: impl Iterator<Item = T>) -> T
-where
-    Wrapping<T>: std::iter::Sum,
-{
-    values.map(Wrapping).sum::<Wrapping<T>>().0
-}
-
 fn sum_each<const N: usize>(values: &[[f32; N]]) -> [f32; N] {
     from_fn(|index| total(values.iter().map(|value| value[index])))
-}
-
-fn argmax(values: &[Scored]) -> Scored {
-    values.iter().fold(
-        values[0],
-        |best, &next| if next.0 > best.0 { next } else { best },
-    )
 }
 
 fn mean_plus_variance(values: &[f32]) -> f32 {
@@ -92,11 +62,7 @@ fn exclusive_scan(values: &[i32]) -> Vec<i32> {
 
 /// The inclusive prefix plus the total.
 fn inclusive_scan(values: &[f32]) -> Vec<f32> {
-    let step = |running: &mut f64, &value| {
-        *running += f64::from(value);
-        Some(*running as f32)
-    };
-    values.iter().scan(sum(values).into(), step).collect()
+    prefix_sums(sum(values), values)
 }
 
 pub fn all(suite: &mut Suite) -> Result<()> {

@@ -8,9 +8,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use cust::memory::{CopyDestination, DeviceBuffer, LockedBuffer};
 use cust::sys;
-use rayon::prelude::*;
 
 use crate::gpu::{Gpu, checked};
+use crate::item::random_values;
 use crate::report::{Metric, Report};
 use peers::{Cub, Pytorch};
 use workloads::{Buffers, Case, Timing, Workload};
@@ -56,7 +56,7 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
             let kernel = gpu
                 .our_module(build, case.workload.module())?
                 .get_function(case.workload.name())?;
-            let (shape, words) = case.launch(suite.buffers());
+            let (shape, words) = case.launch(suite.buffers(), gpu.card.resources(&kernel)?);
             let figure = suite.measure(case, &name, 1, || {
                 if case.workload == Workload::Compact {
                     // SAFETY: the count is the last element of the output.
@@ -80,14 +80,7 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
 
 impl<'a> Suite<'a> {
     fn new(gpu: &'a Gpu, python: &Path) -> Result<Self> {
-        let mut values = vec![0.0; VALUES];
-        values
-            .par_chunks_mut(1 << 20)
-            .enumerate()
-            .for_each(|(seed, chunk)| {
-                let mut rng = fastrand::Rng::with_seed(seed as u64);
-                chunk.fill_with(|| rng.f32() * 2.0 - 1.0);
-            });
+        let values = random_values::<f32>(VALUES);
         let (input, output) = (
             DeviceBuffer::from_slice(&values)?,
             DeviceBuffer::<f32>::zeroed(VALUES + 1)?,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use cuda_reduce::{ArgMax, LaunchShape, RowMajor, Rows, Sum};
+use cuda_reduce::{ArgMax, LaunchShape, Resources, RowMajor, Rows, Sum};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
@@ -164,12 +164,15 @@ impl Case {
             output,
             workspace,
         }: Buffers,
+        resources: Resources,
     ) -> (LaunchShape, Vec<u64>) {
         let Self { rows, columns, .. } = self;
         let matrix = RowMajor::new(rows, columns);
-        let with_workspace = |shape, words: &[u64], bytes: fn(LaunchShape) -> usize| {
-            (shape, [words, &[workspace, bytes(shape) as u64]].concat())
-        };
+        let with_workspace =
+            |shape: LaunchShape, words: &[u64], bytes: fn(LaunchShape) -> usize| {
+                let shape = shape.tuned_for(resources);
+                (shape, [words, &[workspace, bytes(shape) as u64]].concat())
+            };
         let in_blocks_of = |values, threads| {
             LaunchShape::for_grid((rows * columns).div_ceil(values) as u32, threads)
         };
@@ -190,10 +193,13 @@ impl Case {
                 &by_row,
                 LaunchShape::workspace_bytes::<(f32, u32), ArgMax>,
             ),
-            Softmax => (matrix.launch_to_map::<f32>(), by_row.into()),
+            Softmax => (
+                matrix.launch_to_map::<f32>().tuned_for(resources),
+                by_row.into(),
+            ),
             // The first two rows serve as the weights and the biases.
             LayerNorm => (
-                matrix.launch_to_map::<f32>(),
+                matrix.launch_to_map::<f32>().tuned_for(resources),
                 vec![input, rows, columns, input, input + 4 * columns, output],
             ),
             SharedTileMax => (in_blocks_of(TILE, 128), vec![input, rows * columns, output]),

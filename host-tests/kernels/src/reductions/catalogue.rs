@@ -4,7 +4,9 @@ use bytemuck::Zeroable;
 use cuda_reduce::*;
 
 use super::{Reduction, Sources, position_code};
-use crate::{Matrix, Reading, UNIT_MATRIX, louder, moments_array, multiply, softmax_array};
+use crate::{
+    Matrix, Reading, Record256, UNIT_MATRIX, louder, moments_array, multiply, softmax_array,
+};
 
 macro_rules! reductions {
     ($(
@@ -125,6 +127,26 @@ reductions! {
         operator: Softmax<f32> = LogSumExp;
         answer: [f32; 3] = |softmax| softmax_array(softmax);
     }
+    /// The Euclidean length.
+    Length {
+        input: f32 => f32 = |from| from.values;
+        operator: f32 = Norm;
+        answer: f32 = |length| length;
+    }
+    /// The sum, the count, mean and variance, the log-sum-exp, and the length.
+    Survey {
+        input: f32 => f32 = |from| from.values;
+        operator: (f32, Moments<f32>, Softmax<f32>, f32) = Map(four_times, (Sum, MeanVariance, LogSumExp, Norm));
+        answer: [f32; 6] = |(sum, moments, softmax, length)| {
+            [sum, moments.count, moments.mean, moments.variance, softmax.log_sum_exp(), length]
+        };
+    }
+    /// The mean and the sample variance.
+    DoubleStatistics {
+        input: f64 => f64 = |from| from.values;
+        operator: Moments<f64> = MeanVariance;
+        answer: [f64; 2] = |moments| [moments.mean, moments.sample_variance()];
+    }
     /// `Min`, `Max`, `Minimum`, `Maximum` and `AbsMax`.
     Extrema {
         input: f32 => f32 = |from| from.values;
@@ -192,7 +214,13 @@ reductions! {
         operator: Matrix = WithIdentity(UNIT_MATRIX, multiply);
         answer: Matrix = |product| product;
     }
-    /// The same with no identity, which only `grid_reduce` takes.
+    /// The widest state that is allowed, with no identity.
+    Records {
+        input: Record256 => Record256 = |from| from.values;
+        operator: Record256 = Record256::merge;
+        answer: Record256 = |record| record;
+    }
+    /// Matrices with no identity, which only `grid_reduce` takes.
     BareMatrices {
         input: Matrix => Matrix = |from| from.values;
         operator: Matrix = multiply;

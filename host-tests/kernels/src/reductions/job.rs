@@ -79,10 +79,11 @@ impl<V, U> Job<V, U> {
     }
 
     #[inline(always)]
-    pub(crate) fn workspace(self) -> Workspace {
+    pub(crate) unsafe fn workspace(self) -> Workspace {
         match self.workspace_bytes {
             0 => Workspace::NONE,
-            bytes => Workspace::new(self.workspace, bytes),
+            // SAFETY: passed on to the caller.
+            bytes => unsafe { Workspace::new(self.workspace, bytes) },
         }
     }
 

@@ -6,7 +6,9 @@ use cuda_reduce_kernels::Kernel;
 use cuda_reduce_kernels::examples as k;
 use num_complex::Complex32;
 
+use crate::buffer::Buffer;
 use crate::cases::plan::{Plan, shape_of};
+use crate::device::Shape;
 use crate::expect::{expect_close, expect_eq};
 use crate::run::Run;
 
@@ -69,7 +71,52 @@ pub fn row_argmax(run: &Run, rows: u32, columns: u32) -> String {
     )
 }
 
+/// The suggestion as it is, tuned for the kernel, and with the largest block that the kernel can have.
+fn map_shapes<P>(run: &Run, kernel: Kernel<P>, rows: u32, columns: u32) -> [Shape; 3] {
+    let (plain, resources) = (
+        RowMajor::new(rows.into(), columns.into()).launch_to_map::<f32>(),
+        run.resources(kernel),
+    );
+    [
+        shape_of(plain),
+        shape_of(plain.tuned_for(resources)),
+        Shape::new(2, resources.most_threads()),
+    ]
+}
+
 pub fn softmax(run: &Run, rows: u32, columns: u32) -> String {
+    let [line, ..] = map_shapes(run, k::softmax, rows, columns).map(|shape| {
+        check_softmax(run, rows, columns, |input, output| {
+            run.launch(
+                k::softmax,
+                shape,
+                (input, u64::from(rows), u64::from(columns), output),
+            )
+        })
+    });
+    line
+}
+
+pub fn crowded_softmax(run: &Run, rows: u32, columns: u32) {
+    assert!(run.resources(k::crowded_softmax).registers > 128);
+    for shape in map_shapes(run, k::crowded_softmax, rows, columns) {
+        check_softmax(run, rows, columns, |input, output| {
+            let held = run.zeroed(shape.threads());
+            run.launch(
+                k::crowded_softmax,
+                shape,
+                (input, u64::from(rows), u64::from(columns), output, &held),
+            )
+        });
+    }
+}
+
+fn check_softmax(
+    run: &Run,
+    rows: u32,
+    columns: u32,
+    launch: impl Fn(&Buffer<f32>, &Buffer<f32>),
+) -> String {
     const SPREAD: f32 = 16.0;
     // The plain `exp` of these overflows. Some are masked out, but never a whole row.
     let mut input = run.random(rows * columns, |rng| 100.0 + SPREAD * rng.f32());
@@ -79,13 +126,8 @@ pub fn softmax(run: &Run, rows: u32, columns: u32) -> String {
             .step_by(5)
             .for_each(|x| *x = f32::NEG_INFINITY);
     }
-    let (output, height, width) = (run.poisoned(input.len()), rows.into(), columns.into());
-    let shape = shape_of(RowMajor::new(height, width).launch_to_map::<f32>());
-    run.launch(
-        k::softmax,
-        shape,
-        (&run.upload(&input), height, width, &output),
-    );
+    let output = run.poisoned(input.len());
+    launch(&run.upload(&input), &output);
 
     // `exp(d)` is within 2 + 1.5 |d| ulp. The numerator has one. A term of the sum has one, and a
     // rounding, at each of its at most `columns` merges, and their `d` add up to at most the spread.
@@ -103,11 +145,16 @@ pub fn softmax(run: &Run, rows: u32, columns: u32) -> String {
 }
 
 pub fn layer_norm(run: &Run, rows: u32, columns: u32) -> String {
+    let [line, ..] = map_shapes(run, k::layer_norm, rows, columns)
+        .map(|shape| check_layer_norm(run, rows, columns, shape));
+    line
+}
+
+fn check_layer_norm(run: &Run, rows: u32, columns: u32, shape: Shape) -> String {
     const PEAK: f32 = 3.0;
     let input = run.random(rows * columns, |rng| PEAK * rng.f32());
     let [weight, bias] = [(); 2].map(|()| run.random(columns, |rng| 0.5 + rng.f32()));
-    let (output, height, width) = (run.poisoned(input.len()), rows.into(), columns.into());
-    let shape = shape_of(RowMajor::new(height, width).launch_to_map::<f32>());
+    let (output, [height, width]) = (run.poisoned(input.len()), [rows, columns].map(u64::from));
     let [values, weights, biases] = [&input, &weight, &bias].map(|values| run.upload(values));
     run.launch(
         k::layer_norm,

@@ -16,7 +16,7 @@ pub const DEMOS: &[(&str, Demo)] = &[
         "Normalise 4 rows of 1000 scores: block_reduce_max, block_reduce_sum, block_count",
         blocks::normalize,
     ),
-    ("The maximum of a shared array: block_reduce_array", |run| {
+    ("The maximum of a shared array: block_reduce_slice", |run| {
         vec![blocks::shared_tile_max(run, 7000, 256)]
     }),
     (
@@ -88,6 +88,9 @@ pub fn add(table: &mut Table) {
         on_each_matrix(run, matrices::row_argmax)
     });
     table.add(k::softmax, |run, _| on_each_matrix(run, matrices::softmax));
+    table.add(k::crowded_softmax, |run, _| {
+        matrices::crowded_softmax(run, 3, 8192)
+    });
     table.add(k::layer_norm, |run, _| {
         on_each_matrix(run, matrices::layer_norm)
     });

@@ -1,14 +1,19 @@
 //! Reusing the workspace, and the launches that must trap.
 
-use cuda_reduce_kernels::grid as k;
+use cuda_reduce::LaunchShape;
 use cuda_reduce_kernels::reductions::*;
+use cuda_reduce_kernels::{Record256, grid as k};
 
 use crate::case::Table;
 use crate::cases::plan::{Plan, expect_zeroed};
-use crate::cases::sequences::{Reducer, Reference, Subject, arbitrary_shapes};
+use crate::cases::sequences::{
+    Layout, Order, Reducer, Reference, Subject, arbitrary_shapes, bare_job,
+};
 use crate::device::Shape;
 use crate::expect::{expect_all, expect_eq};
+use crate::reference::fold;
 use crate::run::Run;
+use crate::samples::noise;
 
 pub fn add(table: &mut Table) {
     table.add_named("one_workspace_serves_all", k::places, |run, _| {
@@ -43,6 +48,17 @@ pub fn add(table: &mut Table) {
             repeat(run, 1 << 20, 100_000);
         })
         .huge();
+
+    table.add(k::spilling_records, |run, kernel| {
+        let shape = LaunchShape::for_grid(5, 70);
+        let records = noise::<Record256>(&mut run.rng(), 350);
+        let (input, layout) = (run.upload(&records), Layout::dense(Order::RowMajor, 1, 350));
+        let plan = Plan::suggested::<Record256, fn(Record256, Record256) -> Record256>(shape);
+        expect_all(
+            &plan.reduce(run, kernel, bare_job(&input, 350, &layout)),
+            fold(&records, Record256::merge),
+        );
+    });
 
     table.add_named("small_workspace_traps", k::places, one_byte_short::<Places>);
     table.add_named("unzeroed_workspace_traps", k::places, |run, kernel| {

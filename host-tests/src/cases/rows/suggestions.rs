@@ -5,7 +5,7 @@ use cuda_reduce_kernels::reductions::Readers;
 use cuda_reduce_kernels::rows as k;
 
 use crate::case::Table;
-use crate::cases::plan::{Plan, expect_zeroed};
+use crate::cases::plan::Plan;
 use crate::cases::sequences::{Layout, Order, Problem};
 use crate::run::Run;
 
@@ -54,16 +54,19 @@ pub fn add(table: &mut Table) {
         }
     });
     table.add_named(
-        "suggested_workspace_is_all_used",
+        "stray_bits_in_the_last_cell_traps",
         k::readers,
         |run, kernel| {
             let (problem, plan) = suggested(run, 2, 300_000);
-            // The last cell is overwritten and then cleared if it is used at all. The last word
-            // may be spare, to align the cells.
+            // So the whole suggested workspace is used. The last word may be spare, to align the cells.
             let workspace = run.zeroed(plan.workspace_bytes);
             workspace.write(plan.workspace_bytes - 5, &[1]);
-            plan.reduce_in(run, kernel, problem.job(), &workspace);
-            expect_zeroed(&workspace);
+            let (output, deliveries) = (run.poisoned(2), run.zeroed(2));
+            run.expect_trap(
+                kernel,
+                plan.shape,
+                (plan.equip(problem.job(), &output, &deliveries, &workspace),),
+            );
         },
     );
     table.add_named(

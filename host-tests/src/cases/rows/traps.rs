@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::Pod;
+use cuda_reduce::Sum;
 use cuda_reduce_kernels::reductions::*;
 use cuda_reduce_kernels::rows as k;
 
@@ -10,7 +11,10 @@ use super::row_major;
 use crate::case::Table;
 use crate::cases::plan::Plan;
 use crate::cases::sequences::Order::{ColumnMajor, RowMajor};
-use crate::cases::sequences::{JobKernel, Layout, Problem};
+use crate::cases::sequences::{JobKernel, Layout, Problem, bare_job};
+use crate::device::Ending;
+use crate::expect::expect_eq;
+use crate::reference::fold;
 
 /// The length of the input that the bad layouts are given.
 const LEN: usize = 23;
@@ -42,6 +46,44 @@ pub fn add(table: &mut Table) {
         outside(table, name, k::ragged_places, Layout::ragged(offsets));
     }
 
+    table.add_named("overlapping_output_traps", k::map_places, |run, kernel| {
+        let problem = Problem::<Places>::new(
+            run,
+            Layout::strided(RowMajor, 3, 4, 3),
+            vec![0; LEN],
+            [0; 3],
+        );
+        Plan::without_workspace(64).expect_trap(run, kernel, problem.job());
+    });
+    table.add_named(
+        "second_call_is_right_or_traps",
+        k::two_calls_on_one_workspace,
+        |run, kernel| {
+            let (layout, values) = (
+                Layout::dense(RowMajor, 4, 32_768),
+                run.random(4 << 15, |rng| rng.u32(..1 << 16)),
+            );
+            let plan = Plan::suggested::<u32, Sum>(layout.suggestions::<u32>(false)[0]);
+            let (input, output, workspace) = (
+                run.upload(&values),
+                run.poisoned(4),
+                run.zeroed(plan.workspace_bytes),
+            );
+            let job = plan.equip(
+                bare_job(&input, values.len(), &layout),
+                &output,
+                &run.zeroed(0),
+                &workspace,
+            );
+            if let Ending::Returned = run.launch_or_trap(kernel, plan.shape, (job,)) {
+                let of_row = |row: &[u32]| [row.iter().sum(), fold(row, u32::max)];
+                expect_eq(
+                    &output.download(),
+                    &Vec::from_iter(values.chunks(32_768).map(of_row)),
+                );
+            }
+        },
+    );
     table.add_named("unequal_zip_traps", k::dot, |run, kernel| {
         let problem = row_major::<Dot>(kernel).random_problem(run, 3, 40);
         let job = Job {

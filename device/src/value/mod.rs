@@ -1,0 +1,22 @@
+//! What passes between threads, and the arithmetic of the built-in operators.
+
+#[cfg(feature = "num-complex")]
+mod complex;
+mod exp;
+mod float;
+#[cfg(feature = "half")]
+mod half;
+mod index;
+mod integer;
+mod number;
+mod redux;
+mod total;
+mod words;
+
+pub use float::Float;
+pub use index::Index;
+pub use integer::{Integer, Magnitude};
+pub use number::{Arithmetic, Extreme, Number, Ordered, Real};
+pub use redux::{from_limbs, limb, limbs, redux};
+pub use total::Total;
+pub use words::*;
