@@ -29,8 +29,8 @@
 //! - Any block of 1 to 1024 threads, in any shape. A partly filled last warp is ordinary.
 //! - Every thread gets the same bits, and the same launch gives the same bits every run.
 //! - Any sequence of calls is free of races, with no barrier from you.
-//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, and 5 KiB whatever
-//!   it mixes. Warp functions use none.
+//! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, 4 more if it also
+//!   has [`block_reduce_to_first`], and 9 KiB whatever it mixes. Warp functions use none.
 //!
 //! # Where to look
 //!

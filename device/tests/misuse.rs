@@ -126,14 +126,15 @@ fn warps_in_different_collectives_are_reported_with_both_lines() {
 
 #[test]
 fn different_operators_in_one_call_are_reported() {
-    let kernel = || match thread::rank() {
-        37 => block_reduce(1_u32, Max),
-        _ => block_reduce(1_u32, Min),
-    };
+    let (max, min) = (
+        call!(block_reduce(1_u32, Max)),
+        call!(block_reduce(1_u32, Min)),
+    );
+    let kernel = || [min.make, max.make][usize::from(thread::rank() == 37)]();
     assert_reported(
         ErrorKind::MismatchedCollectives,
-        &[line!() - 3, line!() - 2],
-        || _ = kernel(),
+        &[max.line, min.line],
+        kernel,
     );
     for call in [
         call!(block_reduce(
@@ -199,9 +200,8 @@ fn an_output_of_another_size_over_the_input_is_reported() {
 #[test]
 fn a_shared_array_does_not_outlive_its_block() {
     let stale = Launch::new(1, 1).run(|| shared_array![u32; 4]).unwrap()[0];
-    assert_reported(ErrorKind::InvalidSharedAccess, &[line!()], || {
-        stale.write(0, 1)
-    });
+    let (line, kernel) = (line!(), || stale.write(0, 1));
+    assert_reported(ErrorKind::InvalidSharedAccess, &[line], kernel);
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cuda_reduce_suite::BenchOptions;
+use cuda_reduce_suite::{BenchOptions, is_benchmark};
 use xshell::cmd;
 
-use crate::ptx::{self, Backends, Compilers, Unit};
+use crate::ptx::{self, Backends, Compilers};
 use crate::tools::Tools;
 use crate::{peers, shell, workspace_root};
 
@@ -16,7 +16,7 @@ pub fn run(tools: &Tools, backends: &Backends, options: &BenchOptions) -> Result
     let folder = tempfile::tempdir()?;
     // Newer cards have nothing more that the crate uses.
     let mut units = ptx::units(&backends.selected, Some(&[arch.min(90)]))?;
-    units.retain(|unit| is_benchmark(unit) || unit.module == "examples");
+    units.retain(|unit| is_benchmark(&unit.module) || unit.module == "examples");
     compilers.compile_all(&units, &folder.path().join("ptx"))?;
     peers::build(arch, &folder.path().join("peers"))?;
 
@@ -32,10 +32,6 @@ pub fn run(tools: &Tools, backends: &Backends, options: &BenchOptions) -> Result
         "{binary} --kernels {folder} --csv {csv} --python {python} -- {filters...}"
     );
     Ok(command.quiet().run()?)
-}
-
-pub fn is_benchmark(unit: &Unit) -> bool {
-    unit.module.starts_with("bench_")
 }
 
 pub fn build_binary(tools: &Tools) -> Result<PathBuf> {

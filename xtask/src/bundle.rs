@@ -1,6 +1,7 @@
 //! `cargo xtask bundle`: one folder that runs on a GPU machine with no Rust.
 
 use anyhow::{Context, Result, ensure};
+use cuda_reduce_suite::is_benchmark;
 use xshell::cmd;
 
 use crate::harness::Harness;
@@ -29,7 +30,7 @@ pub fn run(tools: &Tools, backends: &Backends, archs: &[u32]) -> Result<()> {
     // The benchmarks are for the newest architecture alone, as the peers' code is large.
     let newest = *archs.iter().max().context("no architecture")?;
     let mut units = ptx::units(&backends.selected, Some(archs))?;
-    units.retain(|unit| unit.build.arch == newest || !bench::is_benchmark(unit));
+    units.retain(|unit| unit.build.arch == newest || !is_benchmark(&unit.module));
     compilers.compile_all(&units, &staged.join("ptx"))?;
     peers::build(newest, &staged.join("peers"))?;
 

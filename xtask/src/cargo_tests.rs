@@ -2,20 +2,22 @@
 
 use anyhow::Result;
 use cuda_reduce_suite::{NEEDS_ALL, Outcome, Report, TestOptions};
-use xshell::cmd;
 
+use crate::tools::Tools;
 use crate::{FEATURES, shell};
 
 /// Each of its calls is built twice.
 const SLOW_TEST: &str = "misuse_does_not_compile";
 
-pub fn run(options: &TestOptions, is_quick: bool, report: &Report) -> Result<()> {
+pub fn run(tools: &Tools, options: &TestOptions, is_quick: bool, report: &Report) -> Result<()> {
     // Several filters, or one with a slash, are aimed at the harness's tests.
     if options.filters.len() > 1 || options.filters.iter().any(|filter| filter.contains('/')) {
         return Ok(());
     }
     let shell = shell()?;
-    let command = cmd!(shell, "cargo test --workspace --no-fail-fast {FEATURES}")
+    let command = tools
+        .test_cargo(&shell)
+        .args(["test", "--workspace", "--no-fail-fast", FEATURES])
         .args([
             "--exclude=cuda_reduce_harness",
             "--exclude=cuda_reduce_kernels",

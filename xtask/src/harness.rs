@@ -19,7 +19,7 @@ impl Harness {
     pub fn build(tools: &Tools) -> Result<Self> {
         let shell = shell()?;
         let command = tools
-            .host_cargo(&shell)
+            .test_cargo(&shell)
             .args([
                 "build",
                 "--quiet",

@@ -23,7 +23,7 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
         found => found.is_ok(),
     };
     let (report, is_quick) = (Report::default(), options.is_quick(has_gpu));
-    cargo_tests::run(options, is_quick, &report)?;
+    cargo_tests::run(tools, options, is_quick, &report)?;
 
     let cases = harness.command(&shell, &ptx_dir).arg("list").read()?;
     let mut units = ptx::units(&backends.selected, None)?;

@@ -58,6 +58,13 @@ impl Tools {
         cmd!(shell, "cargo").env("CUDA_LIBRARY_PATH", &self.stub_root)
     }
 
+    /// The same, for what runs kernels on the simulator.
+    pub fn test_cargo<'a>(&self, shell: &'a Shell) -> Cmd<'a> {
+        let wrapper = workspace_root().join("xtask/rustc-without-inlining");
+        self.host_cargo(shell)
+            .env("RUSTC_WORKSPACE_WRAPPER", wrapper)
+    }
+
     /// Cargo for a host program whose build script compiles kernels with rustc.
     pub fn example_cargo<'a>(&self, shell: &'a Shell) -> Cmd<'a> {
         self.host_cargo(shell)

@@ -62,11 +62,11 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             let fold_batch = inlined!(|first: u32| pairwise!(
                 BATCH,
                 |step| {
-                    let index = first + step as u32 * WARP_SIZE;
+                    let skipped = step as u32 * WARP_SIZE;
                     // SAFETY: the inputs have room for a warp's cells, and where the size is chosen at
                     // launch for a whole number of batches.
-                    let state = unsafe { slot::<O::State>(cell(rank), index).read_uninit() };
-                    select(rank % WARP_SIZE + index < cells, state, op.identity())
+                    let state = unsafe { slot::<O::State>(cell(first + rank), skipped).read_uninit() };
+                    select(rank % WARP_SIZE + first + skipped < cells, state, op.identity())
                 },
                 inlined!(|left, right, _, _| op.combine(left, right)),
                 if |step| THREADS == 0 || first + step as u32 * WARP_SIZE < cells

@@ -2,7 +2,7 @@
 
 use super::scope::Warps;
 use super::storage::{Slot, Storage, slot};
-use crate::hw::WARP_SIZE;
+use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, Scope, Share};
 use crate::unroll::{inlined, pairwise};
 use crate::value::{Many, Words};
@@ -10,8 +10,6 @@ use crate::warp::LaneSet;
 
 /// Beyond this many bytes every warp reads, to have more loads in flight.
 const SHORT_BYTES: u64 = 32 << 10;
-/// What a warp loads at a time.
-const WARP_BYTES: u64 = 2048;
 /// Their 16-byte loads use all of shared memory's bandwidth.
 const MOST_READING_WARPS: usize = 4;
 
@@ -27,23 +25,28 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         read: impl Fn(Share) -> O::State,
     ) -> O::State {
         let (rank, size) = (self.rank(), self.size());
-        if bytes > SHORT_BYTES || size < WARP_SIZE {
+        // Every thread combines the warps' results, so the widest states get one warp.
+        let most = if O::State::WORDS > 16 {
+            1
+        } else {
+            MOST_READING_WARPS as u32
+        };
+        let parts = if size >= most * WARP_SIZE {
+            most
+        } else {
+            most.min(2)
+        };
+        if bytes > SHORT_BYTES || size < parts * WARP_SIZE {
+            let (rank, size) = if THREADS == 0 {
+                (hw::unhoisted(rank), hw::unhoisted(size))
+            } else {
+                (rank, size)
+            };
             self.sync();
             let compact = Warps::<M, THREADS, false, true>::new(self.storage, size);
             return op.reduce_across(compact, read(Share::new(rank, size)));
         }
 
-        // Every thread combines the warps' results, so the widest states get one warp.
-        let can_use = inlined!(|warps: u32| O::State::WORDS <= 16
-            && size >= warps * WARP_SIZE
-            && bytes > u64::from(warps / 2) * WARP_BYTES);
-        let parts = if can_use(4) {
-            4
-        } else if can_use(2) {
-            2
-        } else {
-            1
-        };
         let (reads, results) = (
             self.warp_is_among_first(parts * WARP_SIZE),
             self.storage.results::<O::State>(),
@@ -51,8 +54,14 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         self.sync();
         if reads {
             let lanes = LaneSet::full(WARP_SIZE).eager_if(O::State::WORDS <= 2);
-            let rank = rank & (parts * WARP_SIZE - 1);
-            let state = read(Share::new(rank, parts * WARP_SIZE));
+            // Each copy has a constant number of lanes, and so little to work out.
+            let share =
+                inlined!(|warps: u32| Share::new(rank % (warps * WARP_SIZE), warps * WARP_SIZE));
+            let state = if parts == most {
+                read(share(most))
+            } else {
+                read(share(most.min(2)))
+            };
             // SAFETY: the results have room for a state, and for four of 16 words.
             unsafe {
                 slot::<O::State>(results, rank / WARP_SIZE)

@@ -99,9 +99,10 @@ impl<const THREADS: u32> Block<THREADS> {
                 "a block has from 1 to 1024 threads"
             )
         };
-        if thread::block_size() != THREADS {
-            hw::trap("the block was not launched with the handle's number of threads");
-        }
+        hw::trap_if(
+            thread::block_size() != THREADS,
+            "the block was not launched with the handle's number of threads",
+        );
         Self {
             scratch: CommonScratch,
         }

@@ -1,19 +1,26 @@
-//! The reduction for any operator. Every thread stores its value in a slot. Each lane of the first
-//! warp folds a batch of neighbouring slots with 16-byte loads, and the lanes then combine.
+//! The reduction for any operator. Every thread stores its value in a slot. The lanes of one or two
+//! warps each fold a batch of neighbouring slots with 16-byte loads, and then combine.
 //!
 //! Values are paired as a tree in thread order, and nothing needs an identity.
 
 use super::scope::Warps;
-use super::storage::{
-    CHUNK_BYTES, MOST_INPUT_BYTES, Slot, Storage, Swizzled, slot, slot_bytes, slots_in,
-};
-use crate::hw::{self, WARP_SIZE};
+use super::storage::{CHUNK_BYTES, Slot, Storage, Swizzled, slot, slot_bytes, slots_in};
+use crate::hw::{self, ALL_LANES, WARP_SIZE};
 use crate::op::{Operator, Scope, States};
 use crate::unroll::{inlined, pairwise};
-use crate::value::{Pair, Value, Words, select, zeroed};
+use crate::value::{Pair, Value, Words, array_of, select, zeroed};
 use crate::warp::LaneSet;
 
-const LONGEST_BATCH: usize = MOST_INPUT_BYTES / WARP_SIZE as usize;
+/// Narrow states come in two parts, which every thread joins. That saves the readers a shuffle, or
+/// lets two warps read.
+const fn has_halves<T, O: Operator<T>>() -> bool {
+    O::State::WORDS <= 2
+}
+
+/// So many slots that the readers cover all the inputs.
+const fn longest_batch<S: Value, O: Operator<S>>() -> usize {
+    slots_in::<S>(if has_halves::<S, O>() { 64 } else { 128 })
+}
 
 impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
     Warps<M, THREADS, TO_FIRST, COMPACT>
@@ -27,166 +34,255 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             shift = u32::BITS - ((self.size() - 1) / most_slots).leading_zeros();
             state = LaneSet::split(1 << shift, self.size()).tree(op, state);
         } else if const { Self::MOST_THREADS as usize * slot_bytes::<O::State>() > M::INPUT_BYTES }
-            && self.size() > most_slots
         {
             // libNVVM would make a loop of this one step.
-            shift = 1;
-            state = LaneSet::split(2, self.size()).tree(op, state);
+            if self.size() > most_slots {
+                state = LaneSet::split(2, self.size()).tree(op, state);
+            }
+            // Tied to that branch, all that follows from it would be worked out anew at each call.
+            shift = if THREADS == 0 {
+                hw::opaque((self.size() - 1) / most_slots)
+            } else {
+                1
+            };
         }
-        self.rake(&States::of(op), state, shift)
+        let filler = if const { Self::pads::<T, O>() } {
+            Some(op.identity())
+        } else {
+            None
+        };
+        self.rake(&States::of(op), state, shift, filler)
     }
 
-    /// For values of one word, which always fit.
+    /// A slot holds a state, or a value of one word, and serves `1 << shift` threads. A `filler` completes
+    /// the last batch, which spares each of its steps a test.
     #[inline(always)]
-    pub(super) fn rake_values<T: Value, O: Operator<T>>(self, op: &O, value: T) -> O::State {
-        self.rake(op, value, 0)
-    }
+    pub(super) fn rake<S: Value, O: Operator<S>>(
+        self,
+        op: &O,
+        value: S,
+        shift: u32,
+        filler: Option<S>,
+    ) -> O::State {
+        let (rank, slots) = (self.rank(), ((self.size() - 1) >> shift) + 1);
+        // Where the size is chosen at launch, a smaller block just has fewer readers.
+        let batch = if THREADS == 0 {
+            u32::MAX
+        } else {
+            slots.div_ceil(WARP_SIZE).next_power_of_two()
+        };
+        let batch = batch
+            .min(longest_batch::<S, O>() as u32)
+            .max(slots_in::<S>(CHUNK_BYTES) as u32);
+        let batches = slots.div_ceil(batch);
+        // One warp takes two batches a lane, rather than wait for another.
+        let doubles = TO_FIRST && batches > WARP_SIZE;
+        let readers = if doubles {
+            batches.div_ceil(2)
+        } else {
+            batches
+        };
+        let is_small = THREADS == 0 && self.size() < WARP_SIZE;
+        let reads = self.warp_is_among_first(if is_small { 0 } else { readers });
 
-    #[inline(always)]
-    fn rake<S: Value, O: Operator<S>>(self, op: &O, value: S, shift: u32) -> O::State {
-        let (rank, slot_bytes) = (self.rank(), slot_bytes::<S>() as u32);
-        let own_slot = Swizzled::at(self.storage, (rank >> shift) * slot_bytes);
+        let late_inputs = if const { TO_FIRST } {
+            self.storage.late_inputs()
+        } else {
+            None
+        };
+        let inputs = match late_inputs {
+            Some(inputs) => inputs,
+            None => self.storage.inputs(),
+        };
+        let own_slot = Swizzled::at(inputs, (rank >> shift) * slot_bytes::<S>() as u32);
         // SAFETY: the caller has chosen the shift so that the slots fit.
         unsafe { own_slot.write(value, rank & ((1 << shift) - 1) == 0) };
-        let slots = ((self.size() - 1) >> shift) + 1;
-        let reads = self.warp_is_among_first(WARP_SIZE);
-        let lanes = if THREADS == 0 || O::USES_REDUX && hw::has_redux() {
-            WARP_SIZE
+        // A lane that has no batch repeats the last.
+        let index = (rank << u32::from(doubles)).min(batches - 1);
+        let run = Swizzled::at(inputs, index * batch * slot_bytes::<S>() as u32);
+        // A short kernel works it out while its values are on their way, and a loop keeps only this one.
+        let run = if const { TO_FIRST || THREADS == 0 } {
+            run.unhoisted()
         } else {
-            slots.div_ceil(Self::batch::<S>(slots)).next_power_of_two()
+            run
         };
-        self.sync();
-        if const { TO_FIRST } {
-            if reads {
-                return self.fold_slots(op, slots, lanes).0;
-            }
-            self.sync();
-            return zeroed();
-        }
-
-        // Leaving the last step to every thread saves the readers a shuffle.
-        let in_halves = const { O::State::WORDS <= 2 && (O::HAS_IDENTITY || THREADS != 0) }
-            && !(O::USES_REDUX && hw::has_redux());
-        let result = inlined!(|index| slot::<O::State>(self.storage.results::<O::State>(), index));
-        // SAFETY: the results have room for a state, and for two narrow ones.
-        unsafe {
-            if reads {
-                let width = if in_halves { lanes / 2 } else { lanes };
-                let (total, has_second) = self.fold_slots(op, slots, width);
-                let is_second = in_halves && has_second && rank == width;
-                if const { THREADS == 0 } && in_halves && !has_second {
-                    result(1).write(op.identity(), rank == 0);
-                }
-                result(is_second.into()).write(total, (rank == 0) | is_second);
-            }
-            self.sync();
-            if const { O::State::WORDS <= 2 } && in_halves {
-                let Pair(first, second) = result(0).read();
-                op.combine(first, second)
-            } else {
-                result(0).read()
-            }
-        }
-    }
-
-    /// The slots that a lane folds: as few as leave the warp enough lanes. Where the size is chosen at
-    /// launch they fill at least two chunks, so that the commonest sizes take one path.
-    #[inline(always)]
-    fn batch<S: Value>(slots: u32) -> u32 {
-        let least = slots_in::<S>(if THREADS == 0 {
-            2 * CHUNK_BYTES
-        } else {
-            CHUNK_BYTES
+        let fold = inlined!(|next: u32| {
+            let run = run.skip((next * batch) as usize * slot_bytes::<S>());
+            Self::fold_batch(op, run, [index + next, batch, slots], filler.is_some())
         });
-        slots
-            .div_ceil(WARP_SIZE)
-            .next_power_of_two()
-            .max(least as u32)
+        self.sync();
+
+        let mut total = zeroed();
+        let result = inlined!(|index| slot::<O::State>(self.storage.results::<O::State>(), index));
+        if reads {
+            if let Some(filler) = filler
+                && (THREADS == 0 || !slots.is_multiple_of(batch))
+            {
+                // The warp that reads the last batch fills it.
+                let spare =
+                    slots.wrapping_add(rank.wrapping_sub((readers - 1) / WARP_SIZE * WARP_SIZE));
+                let is_missing = (slots..batches * batch).contains(&spare);
+                // SAFETY: a batch that has begun ends within the inputs.
+                unsafe {
+                    Swizzled::at(inputs, spare.wrapping_mul(slot_bytes::<S>() as u32))
+                        .write(filler, is_missing)
+                };
+                hw::sync_warp(ALL_LANES);
+            }
+            let mut own = fold(0);
+            if doubles && index + 1 < batches {
+                own = op.combine(hw::spilled(&own), fold(1));
+            }
+            let width;
+            (total, width) = self.fold_readers(op, own, readers);
+            if const { !TO_FIRST } {
+                let is_second = has_halves::<S, O>() & (rank == width);
+                // SAFETY: the results have room for a state, and for two narrow ones.
+                unsafe { result(is_second.into()).write(total, (rank == 0) | is_second) };
+            }
+        }
+        if late_inputs.is_none() {
+            self.sync();
+        }
+        // SAFETY: as above.
+        let Pair(mut first, mut second) = unsafe {
+            match const { (TO_FIRST, has_halves::<S, O>()) } {
+                (true, _) => Pair(total, total),
+                (false, true) => result(0).read_uninit(),
+                (false, false) => Pair(result(0).read_uninit(), total),
+            }
+        };
+        let mut has_second = !TO_FIRST
+            && has_halves::<S, O>()
+            && match Self::width::<S, O>(readers) {
+                Some(width) => readers > width,
+                None => true,
+            };
+        // This branch is taken while that load is in flight.
+        if is_small {
+            first = self
+                .own_warp()
+                .unhoisted()
+                .fold_compactly(op, op.lift(value));
+            if const { Self::pads::<S, O>() } {
+                second = op.identity();
+            } else {
+                has_second = false;
+            }
+        }
+        if has_second {
+            op.combine(first, second)
+        } else {
+            first
+        }
     }
 
-    /// Run by the first warp. Gives the total of each `width` lanes in the first of them, and whether
-    /// there is a second such total.
-    #[inline(always)]
-    fn fold_slots<S: Value, O: Operator<S>>(
-        self,
-        op: &O,
-        slots: u32,
-        width: u32,
-    ) -> (O::State, bool) {
-        // In small blocks, extra shuffles of two words would cost too much throughput.
-        let eager = O::State::WORDS == 1 || O::State::WORDS == 2 && (THREADS == 0 || THREADS > 128);
-        let lanes = LaneSet::full(width).eager_if(eager);
-        let fold = inlined!(|batch: usize| self.fold_batch(op, slots, batch as u32, true));
-        let (own, readers) = if const { THREADS != 0 } {
-            let batch = Self::batch::<S>(slots);
-            self.fold_batch(op, slots, batch, slots.is_multiple_of(batch))
-        } else if !self.size().is_multiple_of(WARP_SIZE) {
-            // The warp itself may be partly filled.
-            let slots = hw::unhoisted(slots);
-            let (own, readers) = self.fold_batch(op, slots, Self::batch::<S>(slots), false);
-            return (lanes.among_first(readers).tree(op, own), readers > width);
-        } else if slots <= WARP_SIZE * slots_in::<S>(LONGEST_BATCH / 4) as u32 {
-            fold(slots_in::<S>(LONGEST_BATCH / 4))
-        } else if slots <= WARP_SIZE * slots_in::<S>(LONGEST_BATCH / 2) as u32 {
-            fold(slots_in::<S>(LONGEST_BATCH / 2))
-        } else {
-            fold(slots_in::<S>(LONGEST_BATCH))
-        };
-        let total = if THREADS != 0 && readers.is_multiple_of(width) {
-            op.reduce_across(lanes.to_first(), own)
-        } else if const { O::HAS_IDENTITY } {
-            op.reduce_across(
-                lanes.to_first(),
-                select(self.rank() < readers, own, op.identity()),
-            )
-        } else {
-            lanes.among_first(readers).tree(op, own)
-        };
-        (total, true)
-    }
-
-    /// The state of this lane's batch, and the number of lanes that have one. The others repeat the
-    /// last. With `TO_FIRST` the call's last barrier is in here, before the shuffles.
     #[inline(always)]
     fn fold_batch<S: Value, O: Operator<S>>(
+        op: &O,
+        run: Swizzled,
+        [index, batch, slots]: [u32; 3],
+        is_padded: bool,
+    ) -> O::State {
+        let per_load = slots_in::<S>(CHUNK_BYTES);
+        // SAFETY: a batch that has begun ends within the inputs.
+        let load = inlined!(|load: usize| unsafe {
+            run.skip(load * per_load * slot_bytes::<S>())
+                .read_chunk::<S>()
+        });
+        // Narrow slots are loaded first, to hide the branch. Others would take too many registers.
+        let early: Option<[_; 4]> = if const { has_halves::<S, O>() } {
+            Some(array_of(inlined!(
+                |index: usize| if ((index * per_load) as u32) < batch {
+                    load(index)
+                } else {
+                    [zeroed(); 4]
+                }
+            )))
+        } else {
+            None
+        };
+        let fold = inlined!(|length: u32| pairwise!(
+            longest_batch::<S, O>(),
+            |slot| op.lift(match early {
+                Some(chunks) => chunks[slot / per_load % 4][slot % per_load],
+                None => load(slot / per_load)[slot % per_load],
+            }),
+            // A test on each join is a predicate, where one on each subtree would be a branch.
+            inlined!(|left, right, slot, _| if (slot as u32) < length { op.combine(left, right) } else { left }),
+            if |slot| (slot as u32) < batch
+        ));
+        if is_padded || slots.is_multiple_of(batch) {
+            fold(batch)
+        } else {
+            fold(hw::unhoisted(slots) - index * batch)
+        }
+    }
+
+    /// Whether lanes with no batch combine the identity, which is quicker than a test at each step.
+    const fn pads<S, O: Operator<S>>() -> bool {
+        O::COMMUTATIVE && O::HAS_IDENTITY
+    }
+
+    /// The lanes that make one result, unless that is left to the launch.
+    #[inline(always)]
+    fn width<S, O: Operator<S>>(readers: u32) -> Option<u32> {
+        if O::USES_REDUX && hw::has_redux() {
+            Some(WARP_SIZE)
+        } else if THREADS != 0 {
+            Some(readers.next_power_of_two() >> u32::from(has_halves::<S, O>() && !TO_FIRST))
+        } else if Self::pads::<S, O>() {
+            None
+        } else {
+            Some(WARP_SIZE)
+        }
+    }
+
+    /// Run by the reading warps. Gives the total of each so many lanes in the first of them.
+    #[inline(always)]
+    fn fold_readers<S: Value, O: Operator<S>>(
         self,
         op: &O,
-        slots: u32,
-        batch: u32,
-        all_are_full: bool,
+        own: O::State,
+        readers: u32,
     ) -> (O::State, u32) {
-        let last = (slots - 1) >> batch.trailing_zeros();
-        let length = if all_are_full || self.rank() < last {
-            batch
-        } else {
-            slots - last * batch
-        };
-        let run = Swizzled::at(
-            self.storage,
-            self.rank().min(last) * batch * slot_bytes::<S>() as u32,
-        );
-        let (per_load, join) = (
-            slots_in::<S>(CHUNK_BYTES),
-            inlined!(|left, right, _, _| op.combine(left, right)),
-        );
-        let fold_load = inlined!(|load: usize| {
-            let first = load * per_load;
-            // SAFETY: a batch that has begun ends within the inputs.
-            let values: [S; 4] = unsafe { run.skip(first * slot_bytes::<S>()).read_chunk() };
-            pairwise!(slots_in::<S>(CHUNK_BYTES), |index| op.lift(values[index]), join, if |index| ((first + index) as u32) < length)
-        });
-        // This holds wherever there is a fifth load. The branch keeps ptxas from starting all eight at
-        // once, which would take a kernel past 32 registers and halve its large blocks.
-        let goes_on = const { THREADS != 0 || S::WORDS != 2 } || hw::unhoisted(slots) > batch / 2;
-        let state = pairwise!(
-            slots_in::<S>(LONGEST_BATCH) / slots_in::<S>(CHUNK_BYTES),
-            |load| fold_load(load),
-            join,
-            if |load| ((load * per_load) as u32) < length && (load != 4 || goes_on)
-        );
-        if TO_FIRST {
-            self.sync();
+        // In small blocks, extra shuffles of two words would cost too much throughput.
+        let eager = has_halves::<S, O>() && (S::WORDS == 1 || THREADS == 0 || THREADS > 128);
+        let lanes = inlined!(|width| LaneSet::full(width).eager_if(eager));
+        let padded = inlined!(|| select(self.rank() < readers, own, op.identity()));
+        if let Some(width) = Self::width::<S, O>(readers) {
+            let total = if THREADS != 0 && readers.is_multiple_of(width) {
+                op.reduce_across(lanes(width).to_first(), own)
+            } else if const { Self::pads::<S, O>() } {
+                op.reduce_across(lanes(width).to_first(), padded())
+            } else {
+                let in_warp = readers - self.rank() / WARP_SIZE * WARP_SIZE;
+                lanes(width)
+                    .among_first(in_warp.min(WARP_SIZE))
+                    .tree(op, own)
+            };
+            return (total, width);
         }
-        (state, last + 1)
+        let needed = readers.div_ceil(if has_halves::<S, O>() && !TO_FIRST {
+            2
+        } else {
+            1
+        });
+        // Known apart from the branches, it need not wait for the shuffles.
+        let width = hw::opaque(if needed > 16 {
+            32
+        } else if needed > 4 {
+            16
+        } else {
+            4
+        });
+        let mut total = lanes(4).butterfly(op, padded(), 1);
+        if needed > 4 {
+            total = lanes(16).butterfly(op, total, 4);
+            if needed > 16 {
+                total = lanes(32).butterfly(op, total, 16);
+            }
+        }
+        (total, width)
     }
 }

@@ -5,10 +5,10 @@
 
 use super::scope::Warps;
 use super::storage::{CHUNK_BYTES, Slot, Storage, Swizzled, slot, slot_bytes, slots_in};
-use crate::hw::{self, WARP_SIZE};
+use crate::hw::{self, Address, WARP_SIZE};
 use crate::op::{Operator, Scan, Scope};
 use crate::unroll::{inlined, unroll};
-use crate::value::{Many, Pair, Words, array_of, from_words, select};
+use crate::value::{Many, Pair, Words, array_of, select};
 use crate::warp::LaneSet;
 
 /// The slots that one lane scans.
@@ -29,7 +29,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         state: O::State,
     ) -> Scan<O::State> {
         let slot_of = inlined!(|rank: u32| Swizzled::at(
-            self.storage,
+            self.storage.inputs(),
             rank * slot_bytes::<O::State>() as u32
         ));
         let (rank, batch) = (self.rank(), slots_in::<O::State>(BATCH_BYTES) as u32);
@@ -102,9 +102,12 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
     /// segment's total. `left` slots remain from the start of this lane's batch.
     #[inline(always)]
     fn scan_segment<T, O: Operator<T>>(self, op: &O, left: u32, readers: u32) {
-        let (rank, batch) = (self.rank(), slots_in::<O::State>(BATCH_BYTES));
+        let rank = self.rank();
         // A lane that has no batch loads the last, and drops it.
-        let run = Swizzled::at(self.storage, rank.min(readers - 1) * BATCH_BYTES as u32);
+        let run = Swizzled::at(
+            self.storage.inputs(),
+            rank.min(readers - 1) * BATCH_BYTES as u32,
+        );
         // SAFETY: a batch that has begun ends within the inputs.
         let words: [u32; 8] = unsafe { run.read_uninit() };
         let mut prefixes: [O::State; 8] = array_of(inlined!(|index: usize| {
@@ -125,9 +128,9 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             .eager_if(true)
             .idle_if(rank >= readers)
             .unhoisted();
-        prefixes[batch - 1] = lanes.inclusive_prefix(
+        prefixes[const { slots_in::<O::State>(BATCH_BYTES) - 1 }] = lanes.inclusive_prefix(
             op,
-            prefixes[batch - 1],
+            prefixes[const { slots_in::<O::State>(BATCH_BYTES) - 1 }],
             inlined!(|offset, applies| if applies {
                 unroll!(slots_in::<O::State>(BATCH_BYTES) - 1, |index| prefixes
                     [index] =
@@ -139,12 +142,17 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         let is_last = rank == (rank | (SEGMENT_LANES - 1)).min(readers - 1);
         // SAFETY: as above, and the results have room for the total of each segment.
         unsafe {
-            slot::<O::State>(self.storage.results::<O::State>(), rank / SEGMENT_LANES)
-                .write(prefixes[batch - 1], is_last);
-            run.write::<[u32; 8]>(
-                from_words(inlined!(|index| Many(prefixes).word(index))),
-                rank < readers,
+            slot::<O::State>(self.storage.results::<O::State>(), rank / SEGMENT_LANES).write(
+                prefixes[const { slots_in::<O::State>(BATCH_BYTES) - 1 }],
+                is_last,
             );
+            unroll!(BATCH_BYTES / CHUNK_BYTES, |chunk| {
+                let word = inlined!(|index| Many(prefixes).word(4 * chunk + index));
+                run.chunk(chunk).store_piece::<CHUNK_BYTES>(
+                    [word(0), word(1), word(2), word(3)],
+                    rank < readers,
+                );
+            });
         }
     }
 

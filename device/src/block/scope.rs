@@ -149,7 +149,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool> 
     fn reduce_values<T: Value, O: Operator<T>>(self, op: &O, value: T) -> O::State {
         unless_one_warp!(self.reduce_values(op, value));
         if const { T::WORDS == 1 } {
-            self.rake_values(op, value)
+            self.rake(op, value, 0, None)
         } else {
             self.reduce(op, op.lift(value))
         }

@@ -38,17 +38,16 @@ pub const fn algorithm(call: Call) -> Algorithm {
         Call { is_compact: true, .. } => WarpReductionsByOne,
         // Shuffles in every warp would cost more than storing and loading each value.
         Call { integer_op: None, .. } | Call { words: 5..=32, .. } => Raking,
+        // In a short kernel, warps that need only store are done sooner.
+        Call { words: 2, threads: 1..=384, to_first: true, .. } => Raking,
         // Comparing wide keys is slow, and `redux.sync` spares it: the arg-reductions.
-        Call { words: 2.., to_first: true, .. } if is_extremum => WarpReductionsByOne,
         Call { words: 2.., .. } if is_extremum => WarpReductions,
-        // All warps but one need only store, and in a short kernel that is what counts.
-        Call { to_first: true, .. } => Raking,
         // Up to four partials are one load.
         Call { words: 1 | 2, threads: 1..=128, .. } => WarpReductions,
         // It needs only one barrier.
         Call { words: 1, threads: 257.., is_double_buffered: true, .. } => WarpReductions,
-        // Past 16 warps the atomics queue, but for a sum's.
-        Call { words: 1, threads: 513.., .. } if !is_sum => Raking,
+        // Past 16 warps the atomics queue in a loop, but for a sum's.
+        Call { words: 1, threads: 513.., to_first: false, .. } if !is_sum => Raking,
         // No second reduction, and the same few instructions for any size.
         Call { words: 1, .. } => SharedAtomic,
         Call { words: 2, threads: 0, .. } if is_sum => SharedAtomic,

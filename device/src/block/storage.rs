@@ -33,6 +33,13 @@ pub trait Storage: Copy {
     fn results<S: Value>(self) -> Shared;
     fn counters(self) -> Shared;
 
+    /// Inputs that follow the rule of the results, if there is room for any. Their barrier comes first,
+    /// where a kernel is waiting for its loads anyway.
+    #[inline(always)]
+    fn late_inputs(self) -> Option<Shared> {
+        None
+    }
+
     /// A slot for each warp, which no thread is still reading. A barrier must follow before the next.
     #[inline(always)]
     fn partials<S: Value>(self) -> Shared {
@@ -104,6 +111,12 @@ impl<C: Scratch> Storage for &C {
         } else {
             scratch_symbol!("wide_results", RESULT_BYTES)
         }
+    }
+
+    #[inline(always)]
+    fn late_inputs(self) -> Option<Shared> {
+        self.sync();
+        Some(scratch_symbol!("late_inputs", MOST_INPUT_BYTES))
     }
 
     #[inline(always)]
@@ -256,10 +269,18 @@ pub struct Swizzled {
 impl Swizzled {
     /// For a slot or a run of slots that starts at `byte`, and is aligned to its length.
     #[inline(always)]
-    pub fn at(storage: impl Storage, byte: u32) -> Self {
+    pub fn at(inputs: Shared, byte: u32) -> Self {
         Self {
-            inputs: storage.inputs(),
+            inputs,
             offset: byte ^ (byte >> 3 & 0x70),
+        }
+    }
+
+    #[inline(always)]
+    pub fn unhoisted(self) -> Self {
+        Self {
+            offset: hw::unhoisted(self.offset),
+            ..self
         }
     }
 

@@ -56,10 +56,24 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             slot::<O::State>(partials, rank / WARP_SIZE)
                 .write(partial, rank.is_multiple_of(WARP_SIZE))
         };
+        let reads = !TO_FIRST || self.warp_is_among_first(WARP_SIZE);
         self.sync();
+        if !reads {
+            return partial;
+        }
 
         // A few are quicker to fold in each thread than across lanes.
-        if const { O::State::WORDS <= 2 && Self::MOST_THREADS as usize * O::State::WORDS <= 256 } {
+        let is_sum = const { matches!(O::INTEGER_OP, Some(hw::IntegerOp::Add)) };
+        if const { O::State::WORDS <= 2 }
+            && Self::MOST_THREADS
+                <= if O::State::WORDS == 1 {
+                    256
+                } else if is_sum {
+                    128
+                } else {
+                    96
+                }
+        {
             let per_chunk = slots_in::<O::State>(CHUNK_BYTES);
             // SAFETY: there is room for two chunks.
             let read =

@@ -64,15 +64,12 @@ impl<S: Value> Meeting<S> {
     /// another. Work in between hides the ticket's trip to L2.
     #[inline(always)]
     pub fn draw_ticket(self, scope: impl Scope, attends: bool) -> Ticket {
-        // SAFETY: `new` has checked the room.
-        Ticket(unsafe {
-            hw::atomic_add(
-                self.counter,
-                self.marked(1),
-                0,
-                attends && scope.rank() == 0,
-            )
-        })
+        // Given one address for all lanes, ptxas would share the result by a shuffle, and wait for it.
+        let counter = self
+            .counter
+            .wrapping_add(hw::unhoisted(scope.rank()) as usize);
+        // SAFETY: `new` has checked the room, and only the first thread takes part.
+        Ticket(unsafe { hw::atomic_add(counter, self.marked(1), 0, attends && scope.rank() == 0) })
     }
 
     /// Whether the ticket is the last of several. Traps unless all before it were this call's.
@@ -86,9 +83,9 @@ impl<S: Value> Meeting<S> {
         (earlier > 0) & (earlier == self.parts - 1)
     }
 
-    /// Writes the state of the scope's first thread. Gives whether that replaced another.
+    /// Writes the state of the scope's first thread. Traps if that replaces another.
     #[inline(always)]
-    pub fn hand_in(self, scope: impl Scope, attends: bool, part: u32, state: S) -> bool {
+    pub fn hand_in(self, scope: impl Scope, attends: bool, part: u32, state: S) {
         let (writes, replaced) = (attends && scope.rank() == 0, Cell::new(0));
         let _: S = from_words(inlined!(|word| {
             // SAFETY: `new` has checked the room, and a part that attends exists.
@@ -103,35 +100,30 @@ impl<S: Value> Meeting<S> {
             replaced.set(replaced.get() | old);
             0
         }));
-        replaced.get() != 0
-    }
-
-    #[inline(always)]
-    pub fn trap_if_in_use(self, is_in_use: bool) {
-        hw::trap_if(is_in_use, IN_USE);
+        hw::trap_if(replaced.get() != 0, IN_USE);
     }
 
     /// If the scope's first thread `is_last`, gives it the total. Every thread of the warp must call it.
     ///
-    /// A call that has `replaced` a state traps before it waits. Testing that late hides the trip.
+    /// A scope whose threads all have its state may keep that as its `own` part. Handing it in would
+    /// cost a trip to L2.
     #[inline(always)]
     pub fn conclude<T, O: Operator<T, State = S>>(
         self,
         scope: impl Scope,
         op: &O,
         is_last: bool,
-        replaced: bool,
+        own: Option<(u32, S)>,
     ) -> Option<S> {
         let is_last = scope.broadcast(u32::from(is_last), 0) != 0;
         let mut total = None;
         if hw::any(ALL_LANES, is_last) {
-            let state = self.collect(scope, op, op.accumulator(), [is_last, replaced]);
+            let state = self.collect(scope, op, op.accumulator(), is_last, own);
             let finishes = is_last && scope.rank() == 0;
             // SAFETY: `new` has checked the room.
             unsafe { hw::atomic_swap(self.counter, 0, 0, finishes) };
             total = finishes.then_some(state);
         }
-        self.trap_if_in_use(replaced);
         total
     }
 
@@ -152,7 +144,8 @@ impl<S: Value> Meeting<S> {
         scope: impl Scope,
         op: &O,
         accumulator: A,
-        [is_last, replaced]: [bool; 2],
+        is_last: bool,
+        own: Option<(u32, S)>,
     ) -> S {
         let (parts, rank) = (if is_last { self.parts } else { 0 }, scope.rank());
         // Shares interleave, so that accesses coalesce, only if the operator is commutative.
@@ -166,7 +159,7 @@ impl<S: Value> Meeting<S> {
         loop {
             let part = inlined!(|seat: usize| first + seat as u32 * gap);
             let exists = inlined!(|seat| seat < Self::BATCH && part(seat) < end);
-            let states = self.take(part, exists, replaced);
+            let states = self.take(part, exists, own);
             unroll!(Self::BATCH, |seat| if exists(seat) {
                 total = accumulator.combine(total, accumulator.lift(states[seat]));
             });
@@ -177,9 +170,9 @@ impl<S: Value> Meeting<S> {
         }
         // A narrow total goes on in its own precision, which bounds the error of a sum for any grid.
         if const { A::State::WORDS <= 4 && A::SYMMETRIC } {
-            accumulator.finish(accumulator.reduce_across(scope.to_first(), total))
+            accumulator.finish(accumulator.reduce_across(scope, total))
         } else {
-            op.reduce_across(scope.to_first(), accumulator.finish(total))
+            op.reduce_across(scope, accumulator.finish(total))
         }
     }
 
@@ -190,13 +183,13 @@ impl<S: Value> Meeting<S> {
         self,
         part: impl Fn(usize) -> u32,
         exists: impl Fn(usize) -> bool,
-        replaced: bool,
+        own: Option<(u32, S)>,
     ) -> [S; BATCH_CELLS] {
         let mut states: [S; BATCH_CELLS] = [zeroed(); _];
         // A bit for each cell that has been taken.
         let taken = [const { Cell::new(0_u32) }; MOST_WORDS.div_ceil(32)];
         loop {
-            let (is_complete, is_foreign) = (Cell::new(true), Cell::new(replaced));
+            let (is_complete, is_foreign) = (Cell::new(true), Cell::new(false));
             unroll!(Self::BATCH, |seat| states[seat] =
                 from_words(inlined!(|word| {
                     let number = seat * S::WORDS + word;
@@ -209,13 +202,24 @@ impl<S: Value> Meeting<S> {
                     let cell = unsafe {
                         hw::atomic_swap(self.cell(part(seat), word), 0, held, is_awaited)
                     };
+                    let cell = match own {
+                        // That seat must be empty. Otherwise it becomes a cell with no mark.
+                        Some((own, state)) if is_awaited && part(seat) == own => {
+                            if cell == 0 {
+                                self.marked(state.word(word))
+                            } else {
+                                1
+                            }
+                        }
+                        _ => cell,
+                    };
                     let has_come = (cell >> 32) as u32 == self.mark;
                     bits.set(bits.get() | if has_come { bit } else { 0 });
                     is_complete.set(is_complete.get() & has_come);
                     is_foreign.set(is_foreign.get() | (!has_come & (cell != 0)));
                     cell as u32
                 })));
-            self.trap_if_in_use(is_foreign.get());
+            hw::trap_if(is_foreign.get(), IN_USE);
             if !hw::any(ALL_LANES, !is_complete.get()) {
                 return states;
             }

@@ -94,11 +94,11 @@ fn combine_grid<T, O: Operator<T>>(
         Meeting::new(workspace, 0, blocks as u32, [0; 2]),
     );
     let ticket = meeting.draw_ticket(scope, blocks > 1);
-    let state = op.reduce_across(scope.to_first(), own_state());
+    let state = op.reduce_across(scope, own_state());
     let total = if blocks > 1 {
-        let is_last = meeting.is_last(ticket);
-        let replaced = meeting.hand_in(scope, true, thread::block_rank() as u32, state);
-        meeting.conclude(scope, op, is_last, replaced)
+        let (is_last, part) = (meeting.is_last(ticket), thread::block_rank() as u32);
+        meeting.hand_in(scope, !is_last, part, state);
+        meeting.conclude(scope, op, is_last, Some((part, state)))
     } else {
         (scope.rank() == 0).then_some(state)
     };

@@ -3,12 +3,15 @@
 
 use super::Scoped;
 use crate::hw;
-use crate::memory::{Input, Span, fold_share};
+use crate::memory::{Input, Span, fold_share, lift_one};
 use crate::op::{Operator, OrNone, Scan, Scope, with_common_operator};
 use crate::unroll::inlined;
 use crate::value::Value;
 
 pub struct Calls<'a, G: ?Sized>(pub &'a G);
+
+/// Makes a closure `FnOnce` alone. An `Fn` is called by way of a shim, which LLVM may not inline.
+struct Once;
 
 /// Declares the calls. The simulator is told the name of each, and the types that its threads must
 /// agree on.
@@ -22,7 +25,11 @@ macro_rules! collectives {
         pub fn $name<$($generics)*>(self $(, $parameter: $type)*) -> $result {
             let _call = hw::enter::<$types>(stringify!($name));
             let $scope = self.0.scope();
-            hw::as_one_call(inlined!(|| $body))
+            let once = Once;
+            hw::as_one_call(inlined!(|| {
+                let _moved = once;
+                $body
+            }))
         }
     )*};
 }
@@ -57,8 +64,7 @@ impl<G: Scoped + ?Sized> Calls<'_, G> {
         }
 
         fn reduce_slice[I: Input, O: Operator<I::Item>](scope, input: I, op: O) -> O::Output, agreeing on (I::Item, O) {
-            let read = inlined!(|share| fold_share(input, &op, Span::whole(input), share));
-            op.finish(scope.reduce_memory(&op, input.bytes(), read))
+            op.finish(reduce_input(scope, input, &op))
         }
 
         fn count[](scope, predicate: bool) -> u32, agreeing on () {
@@ -85,6 +91,18 @@ impl<G: Scoped + ?Sized> Calls<'_, G> {
             scope.prefix_count(predicate)
         }
     }
+}
+
+#[inline(always)]
+fn reduce_input<S: Scope, I: Input, O: Operator<I::Item>>(scope: S, input: I, op: &O) -> O::State {
+    // With at most a value for each thread there is no loop to set up. The reduction's own barrier
+    // then follows the loads.
+    if const { !S::IS_WARP } && input.length() <= u64::from(scope.size()).min(I::LONGEST_ROW) {
+        scope.sync();
+        return op.reduce_across(scope, lift_one(input, op, scope.rank()));
+    }
+    let read = inlined!(|share| fold_share(input, op, Span::whole(input), share));
+    scope.reduce_memory(op, input.bytes(), read)
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ pub use adapt::{Indexed, Mapped, Positioned, Zipped};
 pub(crate) use cursor::{Cursor, Pointer};
 pub use shared::SharedArray;
 pub use source::{FromFn, RawSlice, from_fn};
-pub(crate) use walk::{Span, fold_share, tile_length};
+pub(crate) use walk::{Span, fold_share, lift_one, tile_length};
 pub(crate) use write::map_share;
 
 use crate::value::Index;

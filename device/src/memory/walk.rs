@@ -7,7 +7,7 @@ use super::{Cursor, Position, Raw, Source};
 use crate::hw;
 use crate::op::{Operator, Share};
 use crate::unroll::{inlined, larger, pairwise, smaller, unroll};
-use crate::value::array_of;
+use crate::value::{Words, array_of};
 
 /// Enough loads in flight to cover memory latency, in few enough registers for a full chip.
 const MOST_CHUNKS: usize = 4;
@@ -222,6 +222,17 @@ impl<S: Source, const N: usize> Walk<S, N> {
         if !self.tile_has(tile, 0) {
             return op.identity();
         }
+        // A tree of wide states would hold one more in registers.
+        if const { O::State::WORDS > 2 } {
+            let mut state = op.lift_all(self.items(tile, 0));
+            unroll!(
+                Self::CHUNKS - 1,
+                |previous| if self.tile_has(tile, previous + 1) {
+                    state = op.combine(state, op.lift_all(self.items(tile, previous + 1)));
+                }
+            );
+            return state;
+        }
         pairwise!(
             Self::CHUNKS,
             |chunk| op.lift_all(self.items(tile, chunk)),
@@ -301,7 +312,10 @@ impl<S: Source, const N: usize> Walk<S, N> {
             }
         };
         if tail_length > 0 {
-            let tail = early_tail.unwrap_or_else(load_tail);
+            let tail = match early_tail {
+                Some(tail) => tail,
+                None => load_tail(),
+            };
             let item = inlined!(|offset: usize| self
                 .source
                 .item(tail[offset], self.span.position(tail_start + offset as u64)));
@@ -350,4 +364,20 @@ pub fn fold_share<S: Source, O: Operator<S::Item>>(
     )
     .fold(op, share)
     .0)
+}
+
+/// The state of the value at `index`, or past the end the identity.
+#[inline(always)]
+pub fn lift_one<S: Source, O: Operator<S::Item>>(source: S, op: &O, index: u32) -> O::State {
+    let (at, exists) = (
+        Span::whole(source).position(index.into()),
+        u64::from(index) < source.length(),
+    );
+    // SAFETY: the value is within the source if it exists.
+    let raw = unsafe { source.start().plus(at.index).load(exists) };
+    if exists {
+        op.lift(source.item(raw, at))
+    } else {
+        op.identity()
+    }
 }

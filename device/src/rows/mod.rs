@@ -27,10 +27,10 @@ use schedule::{Machine, Schedule, narrow};
 macro_rules! with_scope {
     ($schedule:expr, |$scope:ident| $body:expr) => {
         if $schedule.is_block {
-            let $scope = compact_scope($schedule.threads);
+            let $scope = compact_scope(hw::unhoisted($schedule.threads));
             $body
         } else {
-            let $scope = LaneSet::full($schedule.threads);
+            let $scope = LaneSet::full(hw::unhoisted($schedule.threads));
             $body
         }
     };
@@ -82,9 +82,9 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
             let meeting = Meeting::new(workspace, unit.row, parts, [shape.rows as u32, threads]);
             with_scope!(schedule, |scope| {
                 // The state goes first, so that no ticket is drawn twice for one part.
-                meeting.trap_if_in_use(meeting.hand_in(scope, unit.exists, unit.part, state));
+                meeting.hand_in(scope, unit.exists, unit.part, state);
                 let is_last = meeting.is_last(meeting.draw_ticket(scope, unit.exists));
-                meeting.conclude(scope, &op, is_last, false)
+                meeting.conclude(scope, &op, is_last, None)
             })
         } else {
             (unit.exists && schedule.rank() == 0).then_some(state)

@@ -49,12 +49,20 @@ impl LaneSet {
                     state
                 }
             }));
-            let mut offset = lasts[0];
-            unroll!(2, |previous| if previous as u32 + 1 < own_run {
-                offset = op.combine(offset, lasts[previous + 1]);
+            // With the identity for the runs that do not count, there is no branch around `absorb`.
+            let pads = self.eager && O::HAS_IDENTITY;
+            let last_of = inlined!(|run: u32| if pads {
+                select(run < own_run, lasts[run as usize], op.identity())
+            } else {
+                lasts[run as usize]
             });
-            absorb(offset, own_run > 0);
-            if own_run > 0 {
+            let mut offset = last_of(0);
+            unroll!(2, |previous| if pads || previous as u32 + 1 < own_run {
+                offset = op.combine(offset, last_of(previous as u32 + 1));
+            });
+            let applies = pads || own_run > 0;
+            absorb(offset, applies);
+            if applies {
                 state = op.combine(offset, state);
             }
             length *= runs;

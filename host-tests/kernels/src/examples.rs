@@ -66,7 +66,7 @@ kernels! {
     }
 
     /// Keeps 140 values in registers, as a large kernel would, and then writes them back.
-    fn crowded_softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32, held: *mut [[f32; 14]; 10]) {
+    fn spilling_softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32, held: *mut [[f32; 14]; 10]) {
         let own = held.add(thread::global_rank() as usize);
         let values = own.read_volatile();
         softmax::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output);

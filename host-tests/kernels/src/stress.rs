@@ -76,7 +76,10 @@ macro_rules! call_is_right {
             6 => matches!(($block.sum(triple(value)), triple(sum)), ([a, b, c], [x, y, z]) if (a, b, c) == (x, y, z)),
             7 => <(_, _)>::from($block.reduce([value, value + 1], join_adjacent)) == (small, small + size),
             8 => $block.reduce_to_first(value as f32, Sum) == (rank == 0).then_some(sum as f32),
-            9 => $block.reduce_to_first((score, rank), ArgMax) == (rank == 0).then_some((-(small as f32), winner)),
+            9 => match $block.reduce_to_first((score, rank), ArgMax) {
+                Some((peak, at)) => rank == 0 && peak == -(small as f32) && at == winner,
+                None => rank != 0,
+            },
             10 => $block.broadcast(spread(value), winner) == spread(small + winner),
             11 => $block.count(rank < winner) == winner,
             12 => {

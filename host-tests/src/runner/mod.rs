@@ -20,6 +20,9 @@ use cuda_reduce_suite::watchdog::Watchdog;
 /// How much longer than the GPU the simulator and the sanitizers may take.
 const SLOWDOWN: u64 = 10;
 
+/// They take three quarters of the simulator's time, and `examples`, `places` and `stress` run the same code.
+const SLOW_MODULES: [&str; 4] = ["arrays", "grid", "groups", "rows"];
+
 pub struct Runner {
     ptx: PtxDir,
     options: TestOptions,
@@ -71,9 +74,10 @@ impl Runner {
         let is_quick = self.options.is_quick(Card::find().is_ok());
         timed("simulator", runs.len(), || {
             runs.iter().par_bridge().for_each(|(name, case, isa)| {
-                let outcome = match isa {
-                    Isa::Sm70 if is_quick => Outcome::Skipped(NEEDS_ALL.into()),
-                    _ => self.simulate(name, case, *isa),
+                let is_slow = *isa == Isa::Sm70 || SLOW_MODULES.contains(&case.module());
+                let outcome = match is_quick && is_slow {
+                    true => Outcome::Skipped(NEEDS_ALL.into()),
+                    false => self.simulate(name, case, *isa),
                 };
                 self.record(name, outcome);
             })

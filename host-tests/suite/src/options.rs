@@ -18,7 +18,7 @@ pub struct TestOptions {
     #[arg(long)]
     pub sanitize: bool,
     /// With no GPU and no filter, add what takes minutes: every architecture's PTX checks, and the
-    /// simulator's sm_70.
+    /// simulator's sm_70 and slowest modules.
     #[arg(long)]
     pub all: bool,
     /// Sweep every block size, row length and launch shape on the simulator, as on a GPU.

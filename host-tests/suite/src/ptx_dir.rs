@@ -9,8 +9,7 @@ use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 
 use crate::PtxBuild;
 
-/// A folder that holds `BUILD/MODULE.ptx.gz`. The tests' PTX would not fit in a bundle otherwise.
-/// A benchmark's is plain `BUILD/MODULE.ptx`, which ptxas and the profilers can read.
+/// A folder that holds `BUILD/MODULE.ptx.gz`. Plain PTX would not fit in a bundle.
 #[derive(Clone)]
 pub struct PtxDir(pub PathBuf);
 
@@ -34,17 +33,13 @@ impl PtxDir {
 
     /// Where one module of one build is.
     pub fn file(&self, build: PtxBuild, module: &str) -> PathBuf {
-        let suffix = if is_benchmark(module) { "" } else { ".gz" };
-        self.0.join(format!("{build}/{module}.ptx{suffix}"))
+        self.0.join(format!("{build}/{module}.ptx.gz"))
     }
 
     /// Adds or replaces a module.
     pub fn write(&self, build: PtxBuild, module: &str, ptx: &str) -> io::Result<()> {
         fs::create_dir_all(self.0.join(build.to_string()))?;
-        let mut file = File::create(self.file(build, module))?;
-        if is_benchmark(module) {
-            return file.write_all(ptx.as_bytes());
-        }
+        let file = File::create(self.file(build, module))?;
         let mut encoder = GzEncoder::new(file, Compression::new(3));
         encoder.write_all(ptx.as_bytes())?;
         encoder.try_finish()
@@ -52,11 +47,7 @@ impl PtxDir {
 
     /// A module's PTX.
     pub fn read(&self, build: PtxBuild, module: &str) -> io::Result<String> {
-        let file = File::open(self.file(build, module))?;
-        match is_benchmark(module) {
-            true => io::read_to_string(file),
-            false => io::read_to_string(GzDecoder::new(file)),
-        }
+        io::read_to_string(GzDecoder::new(File::open(self.file(build, module))?))
     }
 }
 
@@ -68,10 +59,8 @@ mod tests {
     fn modules_come_back_as_written() {
         let folder = tempfile::tempdir().unwrap();
         let (dir, build) = (PtxDir(folder.path().into()), "rustc-sm_90".parse().unwrap());
-        for module in ["rows", "bench_rows"] {
-            dir.write(build, module, ".version 7.0").unwrap();
-            assert_eq!(dir.read(build, module).unwrap(), ".version 7.0");
-        }
+        dir.write(build, "rows", ".version 7.0").unwrap();
+        assert_eq!(dir.read(build, "rows").unwrap(), ".version 7.0");
         assert_eq!(dir.builds().unwrap(), [build]);
     }
 }

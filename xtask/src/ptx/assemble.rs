@@ -9,7 +9,7 @@ use xshell::cmd;
 use super::Unit;
 use crate::shell;
 
-const SHARED_BYTES: u32 = 5 * 1024;
+const SHARED_BYTES: u32 = 9 * 1024;
 const SHARED_BYTES_FOR_NARROW_VALUES: u32 = 4608;
 /// What groups of warps add, at most.
 const GROUP_SCRATCH_BYTES: u32 = 16 * 1024;
@@ -110,10 +110,10 @@ mod tests {
         for (kernel, limit) in [
             ("warp_sum_f32", 0),
             ("block_sum_f32", 4608),
-            ("block_sum_f64", 5120),
-            ("wide_argmax_f32", 5120),
-            ("scratch_handle_of_64", 6144),
-            ("warps_of_64_in_960", 21_504),
+            ("block_sum_f64", 9216),
+            ("wide_argmax_f32", 9216),
+            ("scratch_handle_of_64", 10_240),
+            ("warps_of_64_in_960", 25_600),
         ] {
             assert!(find_excess(&log(kernel, 0, limit), true).is_empty());
             assert!(find_excess(&log(kernel, 0, limit + 1), true)[0].starts_with(kernel));

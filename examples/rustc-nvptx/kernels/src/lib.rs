@@ -3,7 +3,7 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, stdarch_nvptx))]
 
-use cuda_reduce::{Max, block_reduce_array, block_reduce_sum, shared_array, thread};
+use cuda_reduce::{Max, block_reduce_slice, block_reduce_sum, shared_array, thread};
 
 /// The size of a block, and the number of values that it takes.
 pub const THREADS: usize = 256;
@@ -22,8 +22,8 @@ pub unsafe fn sum_and_peak(input: &[f32], sums: *mut f32, peaks: *mut f32) {
     // A thread past the end must not return: every thread makes both calls.
     let value = rest.get(rank).copied().unwrap_or(0.0);
     tile.write(rank, value);
-    // SAFETY: the block has written the whole tile, and the call itself waits for those writes.
-    let peak = unsafe { block_reduce_array(tile.as_ptr(), rest.len().min(THREADS), Max) };
+    // The call itself waits for those writes.
+    let peak = block_reduce_slice(tile.slice(0..rest.len().min(THREADS)), Max);
     let sum = block_reduce_sum(value);
 
     if rank == 0 {

@@ -44,7 +44,10 @@ pub fn add(table: &mut Table) {
                 check(
                     run,
                     &values,
-                    [certified(&text, "ybar:"), certified(&text, " s:")],
+                    [
+                        certified(&text, "Sample Mean"),
+                        certified(&text, "Sample Standard Deviation"),
+                    ],
                     digits,
                 );
             });
@@ -66,9 +69,9 @@ pub fn add(table: &mut Table) {
 }
 
 fn certified(text: &str, label: &str) -> f64 {
-    let word = text
-        .split_once(label)
-        .and_then(|(_, rest)| rest.split_whitespace().next());
+    let line = text.lines().find(|line| line.starts_with(label));
+    let figures = line.and_then(|line| line.split_once(':'));
+    let word = figures.and_then(|(_, figures)| figures.split_whitespace().next());
     or_fail(
         word.unwrap_or_else(|| fail(format!("the file has no `{label}`")))
             .parse(),

@@ -97,13 +97,13 @@ pub fn softmax(run: &Run, rows: u32, columns: u32) -> String {
     line
 }
 
-pub fn crowded_softmax(run: &Run, rows: u32, columns: u32) {
-    assert!(run.resources(k::crowded_softmax).registers > 128);
-    for shape in map_shapes(run, k::crowded_softmax, rows, columns) {
+pub fn spilling_softmax(run: &Run, rows: u32, columns: u32) {
+    assert!(run.resources(k::spilling_softmax).registers > 128);
+    for shape in map_shapes(run, k::spilling_softmax, rows, columns) {
         check_softmax(run, rows, columns, |input, output| {
             let held = run.zeroed(shape.threads());
             run.launch(
-                k::crowded_softmax,
+                k::spilling_softmax,
                 shape,
                 (input, u64::from(rows), u64::from(columns), output, &held),
             )

@@ -88,8 +88,8 @@ pub fn add(table: &mut Table) {
         on_each_matrix(run, matrices::row_argmax)
     });
     table.add(k::softmax, |run, _| on_each_matrix(run, matrices::softmax));
-    table.add(k::crowded_softmax, |run, _| {
-        matrices::crowded_softmax(run, 3, 8192)
+    table.add(k::spilling_softmax, |run, _| {
+        matrices::spilling_softmax(run, 3, 8192)
     });
     table.add(k::layer_norm, |run, _| {
         on_each_matrix(run, matrices::layer_norm)
