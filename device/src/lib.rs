@@ -72,6 +72,8 @@ mod warp;
 
 mod block;
 
+mod plain;
+
 mod grid;
 
 mod rows;
@@ -84,6 +86,7 @@ pub use memory::{
     FromFn, Indexed, Input, Mapped, Position, Positioned, RawSlice, SharedArray, Zipped, from_fn,
 };
 pub use op::*;
+pub use plain::*;
 pub use rows::{
     BatchInvariant, ColumnMajor, LaunchShape, Ragged, Resources, RowMajor, Rows, map_rows,
     reduce_rows,

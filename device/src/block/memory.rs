@@ -69,8 +69,8 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             };
         }
         self.sync();
-        // SAFETY: as above. Narrow slots have no gaps between them, and are read together.
         let narrow: Option<Many<_, MOST_READING_WARPS>> = if const { O::State::WORDS <= 2 } {
+            // SAFETY: as above. Narrow slots have no gaps between them, and are read together.
             Some(unsafe { results.read_uninit() })
         } else {
             None

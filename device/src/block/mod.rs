@@ -1,7 +1,6 @@
 //! Reductions and scans over several warps: a block, or a group within one.
 
 mod elementwise;
-mod functions;
 mod memory;
 mod raking;
 mod scan;
@@ -12,7 +11,6 @@ mod storage;
 mod warp_group;
 mod warp_reductions;
 
-pub use functions::*;
 pub use storage::{CommonScratch, OwnScratch};
 pub use warp_group::WarpGroup;
 
@@ -156,7 +154,7 @@ impl<const THREADS: u32, S: Scratch> Block<THREADS, S> {
     /// [`Group::reduce_slice`](crate::Group::reduce_slice) of a pointer and a length.
     ///
     /// # Safety
-    /// As for [`block_reduce_array`], which has an example.
+    /// As for [`block_reduce_array`](crate::block_reduce_array), which has an example.
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     pub unsafe fn reduce_array<T: Pod, O: Operator<T>>(

@@ -188,15 +188,9 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool> 
     ) -> Scan<O::State> {
         unless_one_warp!(self.scan::<T, O, INCLUSIVE>(op, state));
         // Raking needs a slot for each thread, and a few of them in each chunk.
-        let bytes = 4 * O::State::WORDS;
-        if const {
-            O::State::WORDS <= 2
-                && 4 * O::State::WORDS * Self::MOST_THREADS as usize <= M::INPUT_BYTES
-        } {
-            self.scan_by_raking::<T, O, INCLUSIVE>(op, state)
-        } else if const { O::State::WORDS <= 2 && THREADS == 0 }
-            && bytes * self.size as usize <= M::INPUT_BYTES
-        {
+        let most = (M::INPUT_BYTES / 4 / O::State::WORDS.max(1)) as u32;
+        let fits = Self::MOST_THREADS <= most || self.size() <= most;
+        if const { O::State::WORDS <= 2 } && fits {
             self.scan_by_raking::<T, O, INCLUSIVE>(op, state)
         } else {
             self.scan_by_warps::<T, O, INCLUSIVE>(op, state)

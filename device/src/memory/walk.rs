@@ -141,7 +141,7 @@ impl<S: Source, const N: usize> Walk<S, N> {
                 && share.lanes.is_power_of_two()
                 && chunks != 0
                 && chunks & (u64::from(share.lanes) * Self::CHUNKS as u64 - 1) == 0
-                && const { Self::CHUNKS.is_power_of_two() && !Self::IS_COMPUTED },
+                && const { (Self::CHUNKS as u32).is_power_of_two() && !Self::IS_COMPUTED },
         }
     }
 

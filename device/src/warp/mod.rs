@@ -1,14 +1,12 @@
 //! Reductions and scans among the lanes of a warp. Nothing here uses shared memory.
 
 mod fold;
-mod functions;
 mod lane_set;
 mod masked;
 mod scan;
 mod scatter;
 mod scope;
 
-pub use functions::*;
 pub(crate) use lane_set::LaneSet;
 pub use masked::{MaskedLanes, warp_ballot};
 pub(crate) use scatter::scatter;

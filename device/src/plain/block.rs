@@ -2,7 +2,7 @@
 //!
 //! Each is a method of [`Group`](crate::Group) on [`Block::any_size`].
 
-use super::Block;
+use crate::block::Block;
 use crate::group::{Calls, require_items};
 use crate::memory::{Input, RawSlice};
 use crate::op::{Max, Min, Operator, Scan, Sum, require_identity};

@@ -2,11 +2,11 @@
 //!
 //! Each is a method of [`Group`](crate::Group) on [`Lanes`].
 
-use super::Lanes;
 use crate::group::{Calls, require_items};
 use crate::memory::{Input, RawSlice};
 use crate::op::{Max, Min, Operator, Scan, Sum, require_identity};
 use crate::value::require_size;
+use crate::warp::Lanes;
 use bytemuck::Pod;
 
 /// Reduces one value from each thread with any [`Operator`], in thread order. Every thread gets
