@@ -13,7 +13,7 @@ use crate::hw::{self, ALL_LANES, Address, IntegerOp, Shared, WARP_SIZE};
 use crate::op::{Operator, Scope};
 use crate::thread;
 use crate::unroll::inlined;
-use crate::value::{Many, Value, Words, array_of, from_limbs, from_words, limb, limbs};
+use crate::value::{Many, Value, Words, array_of, from_limbs, from_words, limb, limbs, select};
 
 const WORD: u32 = u32::BITS / 8;
 /// Sums use the counters before this one, so slow warps can still be reading those when it is reset.
@@ -80,26 +80,19 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             limb(term, index),
             IntegerOp::Add
         )));
-        let sums = self.growth::<LIMBS>(inlined!(|| {
+        // Read here, or LLVM would choose among them by an index into local memory.
+        let (low, middle, high) = (partials[0], partials[last / 2], partials[last]);
+        let sums = self.growth::<LIMBS>(inlined!(move || {
             if LIMBS > 1 && matches!(self.size() % WARP_SIZE, 1 | 2) {
                 // The last thread stands in for the lanes that its warp lacks.
                 let is_last = self.rank() == hw::unhoisted(self.size()) - 1;
-                self.add_to(
-                    1,
-                    if is_last && lane == 0 {
-                        partials[last / 2]
-                    } else {
-                        0
-                    },
-                );
-                self.add_to(2, if is_last { partials[last] } else { 0 });
+                self.add_to(1, select(is_last && lane == 0, middle, 0));
+                self.add_to(2, select(is_last, high, 0));
             }
-            let upper = if lane == 1 {
-                partials[last / 2]
-            } else {
-                partials[last]
-            };
-            self.add_to(lane, if lane == 0 { partials[0] } else { upper });
+            self.add_to(
+                lane,
+                select(lane == 0, low, select(lane == 1, middle, high)),
+            );
         }));
         from_limbs(inlined!(|index: usize| sums[index % LIMBS]))
     }
