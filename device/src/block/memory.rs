@@ -31,10 +31,11 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         } else {
             MOST_READING_WARPS as u32
         };
+        let fewest = most.min(2);
         let parts = if size >= most * WARP_SIZE {
             most
         } else {
-            most.min(2)
+            fewest
         };
         if bytes > SHORT_BYTES || size < parts * WARP_SIZE {
             let (rank, size) = if THREADS == 0 {
@@ -60,7 +61,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             let state = if parts == most {
                 read(share(most))
             } else {
-                read(share(most.min(2)))
+                read(share(fewest))
             };
             // SAFETY: the results have room for a state, and for four of 16 words.
             unsafe {

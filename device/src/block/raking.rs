@@ -136,7 +136,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             let width;
             (total, width) = self.fold_readers(op, own, readers);
             if const { !TO_FIRST } {
-                let is_second = has_halves::<S, O>() & (rank == width);
+                let is_second = Self::publishes_halves::<S, O>() & (rank == width);
                 // SAFETY: the results have room for a state, and for two narrow ones.
                 unsafe { result(is_second.into()).write(total, (rank == 0) | is_second) };
             }
@@ -152,8 +152,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
                 (false, false) => Pair(result(0).read_uninit(), total),
             }
         };
-        let mut has_second = !TO_FIRST
-            && has_halves::<S, O>()
+        let mut has_second = Self::publishes_halves::<S, O>()
             && match Self::width::<S, O>(readers) {
                 Some(width) => readers > width,
                 None => true,
@@ -219,6 +218,12 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         }
     }
 
+    /// The first thread alone has nobody to leave the last step to.
+    #[inline(always)]
+    const fn publishes_halves<S, O: Operator<S>>() -> bool {
+        has_halves::<S, O>() && !TO_FIRST
+    }
+
     /// Whether lanes with no batch combine the identity, which is quicker than a test at each step.
     const fn pads<S, O: Operator<S>>() -> bool {
         O::COMMUTATIVE && O::HAS_IDENTITY
@@ -230,7 +235,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         if O::USES_REDUX && hw::has_redux() {
             Some(WARP_SIZE)
         } else if THREADS != 0 {
-            Some(readers.next_power_of_two() >> u32::from(has_halves::<S, O>() && !TO_FIRST))
+            Some(readers.next_power_of_two() >> u32::from(Self::publishes_halves::<S, O>()))
         } else if Self::pads::<S, O>() {
             None
         } else {
@@ -263,7 +268,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
             };
             return (total, width);
         }
-        let needed = readers.div_ceil(if has_halves::<S, O>() && !TO_FIRST {
+        let needed = readers.div_ceil(if Self::publishes_halves::<S, O>() {
             2
         } else {
             1
