@@ -91,7 +91,7 @@ pub use rows::{
     BatchInvariant, ColumnMajor, LaunchShape, Ragged, Resources, RowMajor, Rows, map_rows,
     reduce_rows,
 };
-pub use value::{Float, Index, MAX_VALUE_BYTES, Number, Pair, Real, Value};
+pub use value::{Convert, Float, Index, MAX_VALUE_BYTES, Number, Pair, Real, Value};
 pub use warp::*;
 
 #[cfg(all(feature = "sim", not(target_arch = "nvptx64")))]

@@ -2,6 +2,7 @@
 //!
 //! `gpu` and `cpu` offer the same items, so everything above this module is written once.
 
+mod convert;
 #[cfg(not(target_arch = "nvptx64"))]
 mod cpu;
 #[cfg(target_arch = "nvptx64")]
@@ -10,6 +11,7 @@ mod memory;
 #[cfg(any(target_arch = "nvptx64", not(feature = "sim")))]
 mod unchecked;
 
+pub use convert::Packed;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use cpu::*;
 #[cfg(target_arch = "nvptx64")]

@@ -45,17 +45,17 @@ macro_rules! arg_extrema {
             #[inline(always)]
             fn lift(&self, (value, index): (T, I)) -> Self::State {
                 index.refuse_negative();
-                Pair(oriented(index.widen(), $order::EXTREME), value.widen().tying_key($order::EXTREME))
+                Pair(oriented(index.to_wide(), $order::EXTREME), value.to_wide().tying_key($order::EXTREME))
             }
 
             /// Finding the value and then its first place takes fewer instructions than comparing pairs.
             #[inline(always)]
             fn lift_all<const N: usize>(&self, pairs: [(T, I); N]) -> Self::State {
-                I::narrow(pairwise!(N, |item| pairs[item].1.widen(), inlined!(|a, b, _, _| a | b))).refuse_negative();
+                I::from_wide(pairwise!(N, |item| pairs[item].1.to_wide(), inlined!(|a, b, _, _| a | b))).refuse_negative();
                 let pick = inlined!(|left: T::Wide, right, _, _| left.pick(right, $order::EXTREME));
-                let best = pairwise!(N, |item| pairs[item].0.widen(), pick);
+                let best = pairwise!(N, |item| pairs[item].0.to_wide(), pick);
                 let candidate = inlined!(|(value, index): (T, I)| {
-                    select(value.widen().ties(best, $order::EXTREME), index.widen(), I::GREATEST.widen())
+                    select(value.to_wide().ties(best, $order::EXTREME), index.to_wide(), I::GREATEST.to_wide())
                 });
                 let first = pairwise!(N, |item| candidate(pairs[item]), inlined!(|a: I::Wide, b, _, _| a.min(b)));
                 Pair(oriented(first, $order::EXTREME), best.tying_key($order::EXTREME))
@@ -69,12 +69,12 @@ macro_rules! arg_extrema {
 
             #[inline(always)]
             fn finish(&self, Pair(index, key): Self::State) -> (T, I) {
-                (T::narrow(T::Wide::from_key(key, $order::EXTREME)), I::narrow(oriented(index, $order::EXTREME)))
+                (T::from_wide(T::Wide::from_key(key, $order::EXTREME)), I::from_wide(oriented(index, $order::EXTREME)))
             }
 
             #[inline(always)]
             fn identity(&self) -> Self::State {
-                Pair(oriented(I::GREATEST.widen(), $order::EXTREME), weakest::<T>($order::EXTREME).tying_key($order::EXTREME))
+                Pair(oriented(I::GREATEST.to_wide(), $order::EXTREME), weakest::<T>($order::EXTREME).tying_key($order::EXTREME))
             }
         }
     )*};

@@ -24,7 +24,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
 
     #[inline(always)]
     fn lift(&self, value: T) -> Pair<F, F> {
-        Total::of(value.widen())
+        Total::of(value.to_wide())
     }
 
     #[inline(always)]
@@ -34,7 +34,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
 
     #[inline(always)]
     fn finish(&self, state: Pair<F, F>) -> T {
-        T::narrow(Total::<F>::rounded(state).settled())
+        T::from_wide(Total::<F>::rounded(state).settled())
     }
 
     #[inline(always)]
@@ -49,7 +49,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for CompensatedSum {
 
     #[inline(always)]
     fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> Pair<F, F> {
-        scope.reduce_values(self, value.widen())
+        scope.reduce_values(self, value.to_wide())
     }
 }
 

@@ -9,8 +9,8 @@ use crate::value::{Arithmetic, Extreme, Integer, Magnitude, Number, Ordered, Pai
 pub(super) fn weakest<T: Real>(extreme: Extreme) -> T::Wide {
     match T::Wide::NAN {
         Some(nan) if !extreme.nan_wins => nan,
-        _ if extreme.largest => T::LEAST.widen(),
-        _ => T::GREATEST.widen(),
+        _ if extreme.largest => T::LEAST.to_wide(),
+        _ => T::GREATEST.to_wide(),
     }
 }
 
@@ -93,7 +93,7 @@ impl<T: Real> Operator<T> for MinMax {
 
     #[inline(always)]
     fn lift(&self, value: T) -> Self::State {
-        Pair(value.widen(), value.widen())
+        Pair(value.to_wide(), value.to_wide())
     }
 
     #[inline(always)]
@@ -117,11 +117,11 @@ impl<T: Number + Magnitude> Operator<T> for AbsMax {
 
     #[inline(always)]
     fn lift(&self, value: T) -> Self::State {
-        value.magnitude().widen()
+        value.magnitude().to_wide()
     }
 
     #[inline(always)]
     fn finish(&self, state: Self::State) -> T::Unsigned {
-        T::Unsigned::narrow(state.settled())
+        T::Unsigned::from_wide(state.settled())
     }
 }

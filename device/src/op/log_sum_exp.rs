@@ -77,7 +77,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
 
     #[inline(always)]
     fn lift(&self, value: T) -> Pair<F, F> {
-        Pair(value.widen(), F::ONE)
+        Pair(value.to_wide(), F::ONE)
     }
 
     /// One side has weight 1, so one `exp` is enough.
@@ -111,12 +111,12 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for LogSumExp {
     /// With the maximum known first, the `exp`s do not wait for each other.
     #[inline(always)]
     fn lift_all<const N: usize>(&self, values: [T; N]) -> Pair<F, F> {
-        let max = Max.lift_all::<N>(array_of(inlined!(|index: usize| values[index].widen())));
+        let max = Max.lift_all::<N>(array_of(inlined!(|index: usize| values[index].to_wide())));
         Pair(
             max,
             pairwise!(
                 N,
-                |index| weight(values[index].widen(), max),
+                |index| weight(values[index].to_wide(), max),
                 inlined!(|a: F, b, _, _| a.plus(b))
             ),
         )

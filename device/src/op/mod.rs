@@ -259,12 +259,12 @@ macro_rules! wide_state {
 
         #[inline(always)]
         fn lift(&self, value: $T) -> $T::Wide {
-            value.widen()
+            value.to_wide()
         }
 
         #[inline(always)]
         fn finish(&self, state: $T::Wide) -> $T {
-            $T::narrow($crate::value::Arithmetic::settled(state))
+            $T::from_wide($crate::value::Arithmetic::settled(state))
         }
     };
 }

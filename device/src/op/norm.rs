@@ -46,11 +46,11 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for Norm {
     #[inline(always)]
     fn lift_all<const N: usize>(&self, values: [T; N]) -> Pair<F, F> {
         let larger = inlined!(|a: F, b, _, _| a.pick(b, Extreme::LARGEST));
-        let unit = pairwise!(N, |index| values[index].widen().magnitude(), larger).binade();
+        let unit = pairwise!(N, |index| values[index].to_wide().magnitude(), larger).binade();
         let plus = inlined!(|a: F, b, _, _| a.plus(b));
         Pair(
             unit,
-            pairwise!(N, |index| square_in(unit, values[index].widen()), plus),
+            pairwise!(N, |index| square_in(unit, values[index].to_wide()), plus),
         )
     }
 

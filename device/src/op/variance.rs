@@ -48,13 +48,13 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
 
     #[inline(always)]
     fn lift(&self, value: T) -> Packed<F> {
-        Summary::of_one(value.widen()).pack()
+        Summary::of_one(value.to_wide()).pack()
     }
 
     #[inline(always)]
     fn lift_all<const N: usize>(&self, values: [T; N]) -> Packed<F> {
         if const { N > 1 && N <= 16 } {
-            Summary::of_few::<N>(inlined!(|index: usize| values[index].widen())).pack()
+            Summary::of_few::<N>(inlined!(|index: usize| values[index].to_wide())).pack()
         } else {
             let join = inlined!(|a, b, _, _| Operator::<T>::combine(self, a, b));
             pairwise!(N, |index| self.lift(values[index]), join)
@@ -130,7 +130,7 @@ impl<F: Float, T: Number<Wide = F>> Operator<T> for MeanVariance {
 
     #[inline(always)]
     fn reduce_values_across<S: Scope>(&self, scope: S, value: T) -> Packed<F> {
-        let (scope, value) = (scope.to_all(), value.widen());
+        let (scope, value) = (scope.to_all(), value.to_wide());
         let powers = Map(
             inlined!(|distance: F| (distance, distance.times(distance))),
             (Sum, Sum),

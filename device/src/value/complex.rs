@@ -7,12 +7,12 @@ impl<F: Float> Number for Complex<F> {
     type Wide = Self;
 
     #[inline(always)]
-    fn widen(self) -> Self {
+    fn to_wide(self) -> Self {
         self
     }
 
     #[inline(always)]
-    fn narrow(wide: Self) -> Self {
+    fn from_wide(wide: Self) -> Self {
         wide
     }
 }

@@ -81,12 +81,12 @@ macro_rules! floats {
             type Wide = Self;
 
             #[inline(always)]
-            fn widen(self) -> Self {
+            fn to_wide(self) -> Self {
                 self
             }
 
             #[inline(always)]
-            fn narrow(wide: Self) -> Self {
+            fn from_wide(wide: Self) -> Self {
                 wide
             }
         }

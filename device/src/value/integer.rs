@@ -92,12 +92,12 @@ macro_rules! integers {
             type Wide = $wide;
 
             #[inline(always)]
-            fn widen(self) -> $wide {
+            fn to_wide(self) -> $wide {
                 self as $wide
             }
 
             #[inline(always)]
-            fn narrow(wide: $wide) -> Self {
+            fn from_wide(wide: $wide) -> Self {
                 wide as Self
             }
         }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "num-complex")]
 mod complex;
+mod convert;
 mod exp;
 mod float;
 #[cfg(feature = "half")]
@@ -13,6 +14,7 @@ mod redux;
 mod total;
 mod words;
 
+pub use convert::Convert;
 pub use float::Float;
 pub use index::Index;
 pub use integer::{Integer, Magnitude};

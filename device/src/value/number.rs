@@ -21,14 +21,14 @@ pub trait Number: Pod {
     #[doc(hidden)]
     type Wide: Arithmetic;
     #[doc(hidden)]
-    fn widen(self) -> Self::Wide;
+    fn to_wide(self) -> Self::Wide;
     #[doc(hidden)]
-    fn narrow(wide: Self::Wide) -> Self;
+    fn from_wide(wide: Self::Wide) -> Self;
 
     #[doc(hidden)]
     #[inline(always)]
     fn converted<A: Number + From<Self>>(self) -> A::Wide {
-        A::from(self).widen()
+        A::from(self).to_wide()
     }
 }
 

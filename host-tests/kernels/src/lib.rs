@@ -45,6 +45,8 @@ pub mod arrays;
 pub mod collectives;
 #[cfg(any(feature = "composites", not(target_arch = "nvptx64")))]
 pub mod composites;
+#[cfg(any(feature = "conversions", not(target_arch = "nvptx64")))]
+pub mod conversions;
 #[cfg(any(feature = "examples", not(target_arch = "nvptx64")))]
 pub mod examples;
 #[cfg(any(feature = "floats", not(target_arch = "nvptx64")))]

@@ -67,18 +67,3 @@ pub fn rsqrt(a: f32) -> f32 {
 pub fn reciprocal(a: f32) -> f32 {
     flush_to_zero(1.0 / flush_to_zero(a))
 }
-
-#[cfg(feature = "half")]
-pub fn f16_to_f32(value: half::f16) -> f32 {
-    value.to_f32()
-}
-
-#[cfg(feature = "half")]
-pub fn f32_to_f16(value: f32) -> half::f16 {
-    half::f16::from_f32(value)
-}
-
-#[cfg(feature = "half")]
-pub fn f32_to_bf16(value: f32) -> half::bf16 {
-    half::bf16::from_f32(value)
-}

@@ -4,6 +4,7 @@
 mod absent;
 #[cfg(feature = "sim")]
 mod checked;
+mod convert;
 mod float;
 mod memory;
 mod shared;

@@ -11,10 +11,12 @@ macro_rules! as_bits {
             "; mov", as_bits!($register), " {0}, result; }}"
         )
     };
-    (reg16) => { ".b16" };
     (reg32) => { ".b32" };
     (reg64) => { ".b64" };
 }
+
+#[cfg(any(feature = "half", feature = "float8"))]
+pub(super) use as_bits;
 
 macro_rules! instructions {
     ($register:ident; $($(#[$doc:meta])* $name:ident($($operand:ident),+: $from:ty) -> $to:ty = $opcode:expr;)*) => {$(
@@ -62,40 +64,4 @@ instructions! { reg32;
     log2(a: f32) -> f32 = "lg2.approx.f32";
     rsqrt(a: f32) -> f32 = "rsqrt.approx.f32";
     reciprocal(a: f32) -> f32 = "rcp.approx.ftz.f32";
-}
-
-#[cfg(feature = "half")]
-pub use halves::*;
-
-#[cfg(feature = "half")]
-mod halves {
-    use super::asm;
-    use half::{bf16, f16};
-
-    macro_rules! conversion {
-        ($name:ident($from:ty: $source:ident) -> $to:ty: $target:ident = $opcode:literal) => {
-            #[inline(always)]
-            pub fn $name(value: $from) -> $to {
-                let bits;
-                // SAFETY: a conversion between registers.
-                unsafe {
-                    asm!(as_bits!($target, $opcode, ", {1}"), lateout($target) bits, in($source) value.to_bits(), options(pure, nomem, nostack));
-                }
-                <$to>::from_bits(bits)
-            }
-        };
-    }
-
-    conversion!(f16_to_f32(f16: reg16) -> f32: reg32 = "cvt.f32.f16");
-    conversion!(f32_to_f16(f32: reg32) -> f16: reg16 = "cvt.rn.f16.f32");
-    conversion!(convert_to_bf16(f32: reg32) -> bf16: reg16 = "cvt.rn.bf16.f32");
-
-    #[inline(always)]
-    pub fn f32_to_bf16(value: f32) -> bf16 {
-        if crate::hw::gpu::intrinsics::IS_BEFORE_SM_80 {
-            bf16::from_f32(value)
-        } else {
-            convert_to_bf16(value)
-        }
-    }
 }

@@ -10,6 +10,15 @@ pub const IS_BEFORE_SM_80: bool = cfg!(any(
     ),
 ));
 
+/// Whether there are instructions that convert fp8. sm_89 needs PTX 8.1 for them, which rustc writes
+/// only on request. A chip with no features may be sm_88, which lacks them.
+#[cfg(feature = "float8")]
+pub const HAS_FP8: bool = cfg!(any(
+    target_feature = "sm_90",
+    all(target_feature = "sm_89", target_feature = "ptx81"),
+    target_feature = "compute_89",
+));
+
 #[cfg(all(target_feature = "sm_20", not(target_feature = "sm_70")))]
 compile_error!("cuda_reduce needs sm_70 or newer: name your chip, as in `-Ctarget-cpu=sm_80`");
 #[cfg(all(target_feature = "compute_50", not(target_feature = "compute_70")))]

@@ -21,6 +21,7 @@ macro_rules! by_operation {
     };
 }
 
+mod convert;
 mod float;
 mod intrinsics;
 mod memory;
