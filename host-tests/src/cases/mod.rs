@@ -4,6 +4,7 @@ mod accuracy;
 mod arrays;
 mod collectives;
 mod composites;
+mod conversions;
 pub mod examples;
 mod floats;
 mod grid;
@@ -29,6 +30,7 @@ pub fn all() -> Vec<Case> {
     harness::add(&mut table);
     collectives::add(&mut table);
     floats::add(&mut table);
+    conversions::add(&mut table);
     operators::add(&mut table);
     paths::add(&mut table);
     composites::add(&mut table);
