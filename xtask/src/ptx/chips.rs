@@ -1,4 +1,4 @@
-//! Whether each chip that a user may name gets `redux.sync`, or our own error.
+//! Whether each chip that a user may name gets `redux.sync` and the conversions of fp8, or our own error.
 
 use anyhow::{Result, ensure};
 
@@ -36,7 +36,7 @@ pub fn check(tools: &Tools, chip: Option<&str>) -> Result<()> {
         .args([
             "--quiet",
             "--crate-type=staticlib",
-            "--features=examples",
+            "--features=conversions,examples",
             "-Zprofile-rustflags",
         ])
         .args(flags)
@@ -63,6 +63,12 @@ pub fn check(tools: &Tools, chip: Option<&str>) -> Result<()> {
                 "the PTX is for another chip"
             );
             ensure!(ptx.contains("redux.sync"), "the PTX has no redux.sync");
+            // sm_89 has them, but not in the version of PTX that rustc writes by default.
+            let has_fp8 = !matches!(chip, "sm_88" | "sm_89");
+            ensure!(
+                ptx.contains("e4m3x2") == has_fp8,
+                "fp8 instructions: expected {has_fp8}"
+            );
         }
     }
     Ok(())

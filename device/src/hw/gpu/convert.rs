@@ -1,6 +1,6 @@
 //! The instructions that convert, with software in their place on the chips that lack them.
 //!
-//! Each choice is a branch on a constant, which is gone even from an unoptimised build.
+//! Each choice is made at compile time, and the other branch is gone even from an unoptimised build.
 
 #[cfg(any(feature = "half", feature = "float8"))]
 use super::float::as_bits;
@@ -103,7 +103,7 @@ macro_rules! fp8 {
         impl Packed for $type {
             #[inline(always)]
             fn widen_at(word: u32, place: usize) -> f32 {
-                if super::intrinsics::HAS_FP8 {
+                if super::intrinsics::has_fp8!() {
                     // The two values of a pair share this instruction once it is compiled.
                     let pair = (word >> (16 * (place / 2))) as u16;
                     let halves = computed!(as_bits!(reg32, concat!("cvt.rn.f16x2.", $pair), ", {1}"); reg16 pair);
@@ -115,7 +115,7 @@ macro_rules! fp8 {
 
             #[inline(always)]
             fn narrow_pair(low: f32, high: f32, rest: u32) -> u32 {
-                if super::intrinsics::HAS_FP8 {
+                if super::intrinsics::has_fp8!() {
                     computed!(
                         concat!("{{ .reg .b16 pair; cvt.rn.satfinite.", $pair, ".f32 pair, {1}, {2};"),
                         "mov.b32 {0}, {{pair, {3}}}; }}";

@@ -10,14 +10,26 @@ pub const IS_BEFORE_SM_80: bool = cfg!(any(
     ),
 ));
 
-/// Whether there are instructions that convert fp8. sm_89 needs PTX 8.1 for them, which rustc writes
-/// only on request. A chip with no features may be sm_88, which lacks them.
+/// Whether there are instructions that convert fp8, as the condition of an `if`.
+///
+/// sm_89 needs PTX 8.1 for them, which rustc writes only on request. Of the chips with no features
+/// sm_88 lacks them, so LLVM is asked. Even unoptimised it drops the other branch, but only if its
+/// answer is tested on the spot: hence a macro.
 #[cfg(feature = "float8")]
-pub const HAS_FP8: bool = cfg!(any(
-    target_feature = "sm_90",
-    all(target_feature = "sm_89", target_feature = "ptx81"),
-    target_feature = "compute_89",
-));
+macro_rules! has_fp8 {
+    () => {
+        cfg!(any(
+            target_feature = "sm_90",
+            all(target_feature = "sm_89", target_feature = "ptx81"),
+            target_feature = "compute_89",
+        )) || cfg!(not(any(
+            target_feature = "sm_70",
+            target_feature = "compute_70"
+        ))) && $crate::hw::gpu::intrinsics::reflect(b"__CUDA_ARCH\0" as *const u8) >= 900
+    };
+}
+#[cfg(feature = "float8")]
+pub(super) use has_fp8;
 
 #[cfg(all(target_feature = "sm_20", not(target_feature = "sm_70")))]
 compile_error!("cuda_reduce needs sm_70 or newer: name your chip, as in `-Ctarget-cpu=sm_80`");
@@ -54,6 +66,9 @@ intrinsics! {
     pub safe fn ballot(mask: u32, predicate: bool) -> u32;
     #[link_name = "llvm.nvvm.vote.any.sync"]
     pub safe fn any(mask: u32, predicate: bool) -> bool;
+    #[cfg(feature = "float8")]
+    #[link_name = "llvm.nvvm.reflect"]
+    pub safe fn reflect(name: *const u8) -> u32;
 }
 
 macro_rules! special_registers {
