@@ -11,6 +11,8 @@ use crate::tools::install_if_missing;
 use crate::{shell, workspace_root};
 
 const SOURCES: &str = "host-tests/bench/peers";
+/// The folder of the peers that need no building.
+const PYTHON: &str = "python";
 const NVCC: &str = "bin/nvcc";
 const NVCC_PACKAGES: [&str; 3] = ["cuda-version=13.0", "cuda-nvcc-impl", "cuda-cudart-static"];
 /// NVIDIA's own wheel, whose CUB is newer than any toolkit's.
@@ -43,13 +45,24 @@ pub fn build(arch: u32, folder: &Path) -> Result<()> {
         }
         anyhow::Ok(shell.copy_file(output, shell.create_dir(folder)?)?)
     })?;
-    Ok(shell()?.copy_file(Path::new(SOURCES).join("pytorch.py"), folder)?)
+    let shell = shell()?;
+    let scripts = shell.create_dir(folder.join(PYTHON))?;
+    for script in files_in(&shell, &Path::new(SOURCES).join(PYTHON))? {
+        shell.copy_file(script, &scripts)?;
+    }
+    Ok(())
+}
+
+fn files_in(shell: &Shell, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut entries = shell.read_dir(folder)?;
+    entries.retain(|entry| entry.is_file());
+    Ok(entries)
 }
 
 /// nvcc takes minutes, so its output is kept for as long as its input is the same.
 fn fingerprint() -> Result<u64> {
     let shell = shell()?;
-    let files = shell.read_dir(SOURCES)?;
+    let files = files_in(&shell, Path::new(SOURCES))?;
     let sources: Result<Vec<_>, _> = files.iter().map(|file| shell.read_file(file)).collect();
     let input = (sources?, NVCC_PACKAGES, CUB_PACKAGE, FLAGS);
     Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(input))

@@ -13,10 +13,13 @@ use cuda_reduce_suite::watchdog::Watchdog;
 use cust::context::Context;
 use cust::event::{Event, EventFlags};
 use cust::function::Function;
+use cust::memory::{DeviceCopy, DeviceSlice};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUresult, CUstreamCaptureMode};
 
+/// Launches in a graph, where each streams through hundreds of megabytes.
+pub const LARGE_LAUNCHES: u32 = 5;
 const HANG_SECONDS: u64 = 60;
 const SAMPLES: usize = 5;
 const PEERS: [&str; 9] = [
@@ -119,12 +122,36 @@ impl Gpu {
         words: &[u64],
     ) -> Result<()> {
         // A parameter of fewer than 64 bits is the low end of its word.
-        let pointers: Vec<*mut c_void> = words
-            .iter()
-            .map(|word| std::ptr::from_ref(word).cast_mut().cast())
+        let parameters = words.chunks(1);
+        // SAFETY: passed on to the caller.
+        unsafe { self.launch_wide(kernel, blocks, threads, parameters) }
+    }
+
+    /// As [`Gpu::launch`], with any number of words in each parameter.
+    ///
+    /// # Safety
+    /// They must be the kernel's parameters, and its buffers as long as it expects.
+    pub unsafe fn launch_wide<'a>(
+        &self,
+        kernel: &Function,
+        blocks: u32,
+        threads: u32,
+        parameters: impl Iterator<Item = &'a [u64]>,
+    ) -> Result<()> {
+        let pointers: Vec<*mut c_void> = parameters
+            .map(|words| words.as_ptr().cast_mut().cast())
             .collect();
         // SAFETY: passed on to the caller.
         Ok(unsafe { self.stream.launch(kernel, blocks, threads, 0, &pointers) }?)
+    }
+
+    /// Waits for what `enqueue` puts on the stream.
+    pub fn run(&self, name: &str, enqueue: impl Fn() -> Result<()>) -> Result<()> {
+        let result = self.watchdog.watch(name.into(), || {
+            enqueue()?;
+            anyhow::Ok(self.stream.synchronize()?)
+        });
+        result.with_context(|| format!("running {name}"))
     }
 
     /// The median time of what `enqueue` puts on the stream, after one run to warm up.
@@ -149,8 +176,15 @@ impl Gpu {
         Ok(f64::from(milliseconds[SAMPLES / 2]) / 1000.0)
     }
 
-    /// As [`Gpu::seconds`], by replaying a graph of that work.
-    pub fn replay_seconds(&self, name: &str, enqueue: impl Fn() -> Result<()>) -> Result<f64> {
+    /// The time of one launch, by replaying a graph of `launches` of them.
+    pub fn replay_seconds(
+        &self,
+        name: &str,
+        launches: u32,
+        enqueue: impl Fn() -> Result<()>,
+    ) -> Result<f64> {
+        // A first call may load code, which is best done outside a capture.
+        self.run(name, &enqueue)?;
         let (stream, mut graph, mut executable) = (self.stream.as_inner(), null_mut(), null_mut());
         // SAFETY: the stream is live, and each handle is used between its creation and destruction.
         unsafe {
@@ -158,13 +192,30 @@ impl Gpu {
                 stream,
                 CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED,
             ))?;
-            enqueue()?;
+            (0..launches).try_for_each(|_| enqueue())?;
             checked(sys::cuStreamEndCapture(stream, &mut graph))?;
             checked(sys::cuGraphInstantiateWithFlags(&mut executable, graph, 0))?;
             let seconds = self.seconds(name, || checked(sys::cuGraphLaunch(executable, stream)));
             checked(sys::cuGraphExecDestroy(executable))?;
             checked(sys::cuGraphDestroy(graph))?;
-            seconds
+            Ok(seconds? / f64::from(launches))
         }
+    }
+
+    /// The bytes a second that are read and written in filling `to` from the start of `from`.
+    pub fn copy_rate<T: DeviceCopy>(
+        &self,
+        from: &DeviceSlice<T>,
+        to: &DeviceSlice<T>,
+    ) -> Result<f64> {
+        let bytes = size_of::<T>() * from.len().min(to.len());
+        let [from, to] = [from, to].map(|slice| slice.as_device_ptr().as_raw());
+        let copy = || {
+            // SAFETY: both are that long, and the timings wait for their copies.
+            checked(unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream.as_inner()) })
+        };
+        // The driver may copy by other means in a graph, so it gets the better of the two.
+        let replayed = self.replay_seconds("the copy", LARGE_LAUNCHES, copy)?;
+        Ok(2.0 * bytes as f64 / self.seconds("the copy", copy)?.min(replayed))
     }
 }

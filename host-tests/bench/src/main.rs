@@ -5,6 +5,7 @@ mod chains;
 mod gpu;
 mod item;
 mod kernels;
+mod python;
 mod reference;
 mod report;
 mod streams;

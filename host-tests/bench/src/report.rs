@@ -8,6 +8,9 @@ use comfy_table::{Table, presets};
 use cuda_reduce_suite::BenchOptions;
 use serde::Serialize;
 
+/// The peer that shows what the memory can do.
+pub const COPY: &str = "copy";
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Metric {

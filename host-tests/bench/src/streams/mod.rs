@@ -9,10 +9,11 @@ use anyhow::{Context, Result};
 use cust::memory::{CopyDestination, DeviceBuffer, LockedBuffer};
 use cust::sys;
 
-use crate::gpu::{Gpu, checked};
+use crate::gpu::{Gpu, LARGE_LAUNCHES, checked};
 use crate::item::random_values;
-use crate::report::{Metric, Report};
-use peers::{Cub, Pytorch};
+use crate::python::Timings;
+use crate::report::{COPY, Metric, Report};
+use peers::Cub;
 use workloads::{Buffers, Case, Timing, Workload};
 
 /// 1 GiB of `f32`.
@@ -30,13 +31,12 @@ struct Suite<'a> {
     download: LockedBuffer<f32>,
     workspace: DeviceBuffer<u8>,
     cub: Cub,
-    pytorch: Option<Pytorch>,
+    pytorch: Timings,
     copy_rate: f64,
 }
 
 pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
-    let mut suite = None;
-    for case in workloads::all() {
+    let with_names = |case: Case| {
         let names = gpu
             .builds
             .iter()
@@ -44,13 +44,21 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
         let names: Vec<_> = names
             .filter(|(_, name)| report.wants(case.suite(), name))
             .collect();
-        if names.is_empty() {
-            continue;
-        }
-        let suite = match &mut suite {
-            Some(suite) => suite,
-            None => suite.insert(Suite::new(gpu, python)?),
-        };
+        (!names.is_empty()).then_some((case, names))
+    };
+    let wanted: Vec<_> = workloads::all()
+        .into_iter()
+        .filter_map(with_names)
+        .collect();
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let requests: Vec<_> = wanted
+        .iter()
+        .filter_map(|(case, _)| case.request())
+        .collect();
+    let mut suite = Suite::new(gpu, Timings::measure(python, &gpu.folder, &requests))?;
+    for (case, names) in wanted {
         let peers = suite.measure_peers(case)?;
         for (build, name) in names {
             let kernel = gpu
@@ -79,34 +87,22 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
 }
 
 impl<'a> Suite<'a> {
-    fn new(gpu: &'a Gpu, python: &Path) -> Result<Self> {
+    fn new(gpu: &'a Gpu, pytorch: Timings) -> Result<Self> {
         let values = random_values::<f32>(VALUES);
         let (input, output) = (
             DeviceBuffer::from_slice(&values)?,
             DeviceBuffer::<f32>::zeroed(VALUES + 1)?,
         );
-        let (to, from) = (
-            output.as_device_ptr().as_raw(),
-            input.as_device_ptr().as_raw(),
-        );
-        let copy = || {
-            // SAFETY: both buffers are that long.
-            checked(unsafe {
-                sys::cuMemcpyDtoDAsync_v2(to, from, 4 * VALUES, gpu.stream.as_inner())
-            })
-        };
         Ok(Self {
             gpu,
             values,
-            copy_rate: 8.0 * VALUES as f64 / gpu.seconds("the copy", copy)? / 1e9,
+            copy_rate: gpu.copy_rate(&input, &output)? / 1e9,
             input,
             output,
             download: LockedBuffer::new(&0.0, VALUES + 1)?,
             workspace: DeviceBuffer::zeroed(WORKSPACE_BYTES)?,
             cub: Cub::load(&gpu.folder)?,
-            pytorch: Pytorch::start(python, &gpu.folder)
-                .inspect_err(|error| println!("skipped PyTorch: {error:#}"))
-                .ok(),
+            pytorch,
         })
     }
 
@@ -136,14 +132,10 @@ impl<'a> Suite<'a> {
             ));
         }
         if case.timing == Timing::Rate && case.workload != Workload::SeriesSum {
-            peers.push(("copy".into(), self.copy_rate));
+            peers.push((COPY.into(), self.copy_rate));
         }
-        if let Some(pytorch) = self.pytorch.as_mut().filter(|_| case.suite() == "rows") {
-            peers.push((
-                pytorch.name.clone(),
-                case.work() / pytorch.seconds(case)? / 1e9,
-            ));
-        }
+        let pytorch = self.pytorch.of(&case.to_string());
+        peers.extend(pytorch.map(|(name, seconds)| (name, case.work() / seconds / 1e9)));
         Ok(peers)
     }
 
@@ -158,9 +150,13 @@ impl<'a> Suite<'a> {
         self.output.set_32(0x7b7b_7b7b)?;
         let burst = || (0..BURST).try_for_each(|_| call());
         let figure = match case.timing {
+            // As PyTorch is timed.
+            Timing::Rate if case.suite() == "rows" => {
+                case.work() / self.gpu.replay_seconds(name, LARGE_LAUNCHES, &call)? / 1e9
+            }
             Timing::Rate => case.work() / self.gpu.seconds(name, &call)? / 1e9,
             Timing::Launches => self.gpu.seconds(name, burst)? * 1e6 / f64::from(BURST),
-            Timing::Graph => self.gpu.replay_seconds(name, burst)? * 1e6 / f64::from(BURST),
+            Timing::Graph => self.gpu.replay_seconds(name, BURST, &call)? * 1e6,
         };
         let written = &mut self.download[..case.output_words() * spacing];
         self.output.index(..written.len()).copy_to(written)?;

@@ -1,10 +1,8 @@
-//! CUB's device-wide functions, and PyTorch.
+//! CUB's device-wide functions.
 
-use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::Path;
-use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use cust::memory::DeviceBuffer;
 use cust::sys::CUstream;
 use libloading::Library;
@@ -78,50 +76,5 @@ impl Cub {
             .into_iter()
             .filter_map(find)
             .collect()
-    }
-}
-
-/// A child process that times PyTorch on data of its own. Its results are not checked.
-pub struct Pytorch {
-    pub name: String,
-    requests: ChildStdin,
-    replies: Lines<BufReader<ChildStdout>>,
-}
-
-impl Pytorch {
-    pub fn start(python: &Path, folder: &Path) -> Result<Self> {
-        let mut command = Command::new(python);
-        command
-            .arg(folder.join("peers/pytorch.py"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
-        let child = command
-            .spawn()
-            .with_context(|| format!("starting {}", python.display()))?;
-        let (requests, replies) = child.stdin.zip(child.stdout).context("no pipes")?;
-        let mut replies = BufReader::new(replies).lines();
-        let name = replies
-            .next()
-            .with_context(|| format!("{} could not start it", python.display()))??;
-        Ok(Self {
-            name,
-            requests,
-            replies,
-        })
-    }
-
-    pub fn seconds(&mut self, case: Case) -> Result<f64> {
-        writeln!(
-            self.requests,
-            "{} {} {}",
-            case.workload.name(),
-            case.rows,
-            case.columns
-        )?;
-        Ok(self
-            .replies
-            .next()
-            .with_context(|| format!("PyTorch failed on {case}"))??
-            .parse()?)
     }
 }

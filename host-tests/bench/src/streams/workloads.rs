@@ -8,6 +8,8 @@ use num_complex::Complex32;
 use rayon::prelude::*;
 
 use super::VALUES;
+use crate::gpu::LARGE_LAUNCHES;
+use crate::python::Request;
 use Workload::*;
 
 const ROW_LENGTHS: [u64; 16] = [
@@ -154,6 +156,23 @@ impl fmt::Display for Case {
 impl Case {
     pub fn suite(self) -> &'static str {
         if self.rows == 1 { "grid" } else { "rows" }
+    }
+
+    /// For PyTorch, which is a peer in `rows` alone.
+    pub fn request(self) -> Option<Request> {
+        (self.suite() == "rows").then(|| Request {
+            name: self.to_string(),
+            workload: self.workload.name(),
+            dtype: if self.workload == ComplexRowMean {
+                "complex"
+            } else {
+                "f32"
+            },
+            rows: self.rows,
+            columns: self.columns,
+            launches: LARGE_LAUNCHES,
+            peers: &["pytorch"],
+        })
     }
 
     /// The suggested launch, and the kernel's parameters.
