@@ -1,41 +1,26 @@
 //! Layer normalisation of each row of a matrix.
 
-use cuda_reduce::{Float, MeanVariance, Moments, RowMajor, Then, map_rows};
+use cuda_reduce::{Convert, Float, Matrix, MatrixMut, RowPlan, VectorMut, for_each_row};
 
 /// Keeps a constant row from dividing by zero.
 pub const EPSILON: f32 = 1e-5;
 
-/// Brings each row of `input` to mean 0 and variance 1, applies each column's weight and bias, and
-/// writes the result to `output`.
-///
-/// Launch it with `RowMajor::new(rows, columns).launch_to_map::<f32>()`, or any other
-/// shape that its registers allow: see `Resources::most_threads`.
-///
-/// # Safety
-/// `weight` and `bias` must hold `columns` values, and `output` have room for `rows * columns`.
-pub unsafe fn layer_norm(
-    input: &[f32],
-    rows: u64,
-    columns: u64,
-    weight: *const f32,
-    bias: *const f32,
-    output: *mut f32,
+/// Brings each row to mean 0 and variance 1, and applies each column's weight and bias. It saves each
+/// row's mean and scale for the backward pass.
+pub fn layer_norm<T: Convert>(
+    plan: RowPlan<T>,
+    x: Matrix<&[T]>,
+    [weight, bias]: [&[T]; 2],
+    out: MatrixMut<T>,
+    [means, scales]: [VectorMut<f32>; 2],
 ) {
-    let matrix = RowMajor::new(rows, columns);
-    let mean_and_scale = Then(MeanVariance, |moments: Moments<f32>| {
-        (moments.mean, Float::rsqrt(moments.variance + EPSILON))
+    for_each_row(plan, |row| {
+        let x = row.load(x).widen();
+        let mean = row.mean(x);
+        let scale = Float::rsqrt(row.mean((x - mean).map(|d| d * d)) + EPSILON);
+        let y = (x - mean) * scale * row.load(weight).widen() + row.load(bias).widen();
+        row.store(&out, y.narrow());
+        row.store_one(&means, mean);
+        row.store_one(&scales, scale);
     });
-    // SAFETY: the caller vouches for the pointers, and `at.column` is below `columns`.
-    unsafe {
-        map_rows(
-            input,
-            matrix,
-            mean_and_scale,
-            output,
-            |x, (mean, scale), at| {
-                let column = at.column as usize;
-                (x - mean) * scale * *weight.add(column) + *bias.add(column)
-            },
-        );
-    }
 }

@@ -16,7 +16,9 @@ pub fn run(tools: &Tools, backends: &Backends, options: &BenchOptions) -> Result
     let folder = tempfile::tempdir()?;
     // Newer cards have nothing more that the crate uses.
     let mut units = ptx::units(&backends.selected, Some(&[arch.min(90)]))?;
-    units.retain(|unit| is_benchmark(&unit.module) || unit.module == "examples");
+    units.retain(|unit| {
+        is_benchmark(&unit.module) || ["examples", "fused"].contains(&&*unit.module)
+    });
     compilers.compile_all(&units, &folder.path().join("ptx"))?;
     peers::build(arch, &folder.path().join("peers"))?;
 

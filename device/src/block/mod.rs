@@ -3,6 +3,7 @@
 mod elementwise;
 mod memory;
 mod raking;
+mod row_group;
 mod scan;
 mod scope;
 mod select;
@@ -11,6 +12,7 @@ mod storage;
 mod warp_group;
 mod warp_reductions;
 
+pub(crate) use row_group::RowGroup;
 pub use storage::{CommonScratch, OwnScratch};
 pub use warp_group::WarpGroup;
 
@@ -24,12 +26,6 @@ use bytemuck::Pod;
 use core::cell::Cell;
 use scope::Warps;
 use storage::Scratch;
-
-/// The whole block, for kernels that need their registers for loads.
-#[inline(always)]
-pub(crate) fn compact_scope(size: u32) -> impl Scope {
-    Warps::<_, 0, false, true>::new(&CommonScratch, size)
-}
 
 /// The calling thread's block, known at compile time to have `THREADS` threads. Its methods are
 /// those of [`Group`](crate::Group).

@@ -1,15 +1,17 @@
 //! Reductions over a whole grid, in one launch.
 
+mod finishers;
 mod meeting;
 mod workspace;
 
+pub(crate) use finishers::Finishers;
 pub(crate) use meeting::{Meeting, meeting_cells};
 pub use workspace::Workspace;
 
 use crate::block::Block;
 use crate::group::Scoped;
 use crate::hw;
-use crate::memory::{Input, Span, fold_share};
+use crate::memory::{Input, fold_share};
 use crate::op::{Operator, OrNone, Scope, Share, require_identity};
 use crate::thread;
 use crate::unroll::inlined;
@@ -71,7 +73,7 @@ pub fn grid_reduce_array<I: Input, O: Operator<I::Item>>(
     let read = inlined!(|| if block < blocks {
         let size = thread::block_size();
         let share = Share::new(block as u32 * size + thread::rank(), blocks as u32 * size);
-        fold_share(input, &op, Span::whole(input), share)
+        fold_share(input, &op, None, share)
     } else {
         op.identity()
     });

@@ -3,7 +3,7 @@
 
 use super::Scoped;
 use crate::hw;
-use crate::memory::{Input, Span, fold_share, lift_one};
+use crate::memory::{Input, fold_share, lift_one};
 use crate::op::{Operator, OrNone, Scan, Scope, with_common_operator};
 use crate::unroll::inlined;
 use crate::value::Value;
@@ -101,7 +101,7 @@ fn reduce_input<S: Scope, I: Input, O: Operator<I::Item>>(scope: S, input: I, op
         scope.sync();
         return op.reduce_across(scope, lift_one(input, op, scope.rank()));
     }
-    let read = inlined!(|share| fold_share(input, op, Span::whole(input), share));
+    let read = inlined!(|share| fold_share(input, op, None, share));
     scope.reduce_memory(op, input.bytes(), read)
 }
 

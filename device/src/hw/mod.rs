@@ -76,3 +76,9 @@ pub enum IntegerOp {
 pub fn opaque_counter(value: u64) -> u64 {
     opaque_pointer(core::ptr::without_provenance::<u8>(value as usize)).addr() as u64
 }
+
+/// As [`unhoisted`], in 64 bits.
+#[inline(always)]
+pub fn unhoisted_index(index: u64) -> u64 {
+    u64::from(unhoisted((index >> 32) as u32)) << 32 | u64::from(unhoisted(index as u32))
+}

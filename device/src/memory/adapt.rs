@@ -1,8 +1,8 @@
 //! Inputs made from other inputs.
 
-use super::{Position, Raw, Source};
-use crate::value::Index;
-
+use super::{Position, Raw, Source, Span};
+use crate::unroll::inlined;
+use crate::value::{Index, array_of};
 use core::marker::PhantomData;
 
 /// Inside an `impl Source`, loads just as the input in the first field does.
@@ -22,18 +22,34 @@ macro_rules! loads_like {
     };
 }
 
+/// What is done to each value of a chunk. Users cannot name this trait, and pass closures.
+pub trait Function<T>: Copy {
+    type Output: Copy;
+
+    fn apply<const N: usize>(&self, values: [T; N]) -> [Self::Output; N];
+}
+
+impl<T: Copy, U: Copy, F: Fn(T) -> U + Copy> Function<T> for F {
+    type Output = U;
+
+    #[inline(always)]
+    fn apply<const N: usize>(&self, values: [T; N]) -> [U; N] {
+        array_of(inlined!(|offset| self(values[offset])))
+    }
+}
+
 /// The input that [`Input::map`](super::Input::map) makes.
 #[derive(Clone, Copy, Debug)]
-pub struct Mapped<S, F>(pub(super) S, pub(super) F);
+pub struct Mapped<S, F>(pub(crate) S, pub(crate) F);
 
-impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Mapped<S, F> {
+impl<S: Source, F: Function<S::Item>> Source for Mapped<S, F> {
     loads_like!(S);
-    type Item = U;
+    type Item = F::Output;
     const LONGEST_ROW: u64 = S::LONGEST_ROW;
 
     #[inline(always)]
-    fn item(&self, raw: Raw<S>, at: Position) -> U {
-        self.1(self.0.item(raw, at))
+    fn items<const N: usize>(&self, raw: [Raw<S>; N], span: Span, column: u64) -> [F::Output; N] {
+        self.1.apply(self.0.items(raw, span, column))
     }
 }
 
@@ -47,8 +63,17 @@ impl<S: Source, I: Index> Source for Indexed<S, I> {
     const LONGEST_ROW: u64 = S::LONGEST_ROW & I::LARGEST;
 
     #[inline(always)]
-    fn item(&self, raw: Raw<S>, at: Position) -> (S::Item, I) {
-        (self.0.item(raw, at), I::truncated(at.column))
+    fn items<const N: usize>(
+        &self,
+        raw: [Raw<Self>; N],
+        span: Span,
+        column: u64,
+    ) -> [Self::Item; N] {
+        let items = self.0.items(raw, span, column);
+        array_of(inlined!(|offset: usize| (
+            items[offset],
+            I::truncated(column + offset as u64)
+        )))
     }
 }
 
@@ -62,14 +87,23 @@ impl<S: Source> Source for Positioned<S> {
     const LONGEST_ROW: u64 = S::LONGEST_ROW;
 
     #[inline(always)]
-    fn item(&self, raw: Raw<S>, at: Position) -> (S::Item, Position) {
-        (self.0.item(raw, at), at)
+    fn items<const N: usize>(
+        &self,
+        raw: [Raw<Self>; N],
+        span: Span,
+        column: u64,
+    ) -> [Self::Item; N] {
+        let items = self.0.items(raw, span, column);
+        array_of(inlined!(|offset: usize| (
+            items[offset],
+            span.position(column, offset)
+        )))
     }
 }
 
 /// The input that [`Input::zip`](super::Input::zip) makes.
 #[derive(Clone, Copy, Debug)]
-pub struct Zipped<A, B>(pub(super) A, pub(super) B);
+pub struct Zipped<A, B>(pub(crate) A, pub(crate) B);
 
 impl<A: Source, B: Source> Source for Zipped<A, B> {
     type Item = (A::Item, B::Item);
@@ -87,7 +121,15 @@ impl<A: Source, B: Source> Source for Zipped<A, B> {
     }
 
     #[inline(always)]
-    fn item(&self, (a, b): Raw<Self>, at: Position) -> Self::Item {
-        (self.0.item(a, at), self.1.item(b, at))
+    fn items<const N: usize>(
+        &self,
+        raw: [Raw<Self>; N],
+        span: Span,
+        column: u64,
+    ) -> [Self::Item; N] {
+        let a = array_of::<_, N>(inlined!(|offset: usize| raw[offset].0));
+        let b = array_of::<_, N>(inlined!(|offset: usize| raw[offset].1));
+        let (a, b) = (self.0.items(a, span, column), self.1.items(b, span, column));
+        array_of(inlined!(|offset| (a[offset], b[offset])))
     }
 }

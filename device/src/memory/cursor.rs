@@ -1,84 +1,109 @@
-//! Places in an input, from which values are loaded.
+//! The arrays behind an input, and how a tile of each is loaded and stored.
 
+use super::tile::{Registers, Tile, Tiling};
 use crate::hw::{self, Address, Generic};
-use crate::unroll::{inlined, smaller};
+use crate::unroll::{inlined, smaller, unroll};
 use crate::value::array_of;
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use core::marker::PhantomData;
 
-/// A place in an input. It may lie past the end, as long as nothing is loaded there.
+/// The start of an input, or of a row of one.
 pub trait Cursor: Copy {
     /// What is loaded for one value.
     type Raw: Copy;
+    /// What is loaded for a tile.
+    type Registers: Copy;
     /// How many values make 16 bytes: 1, 2, 4, 8 or 16.
     const CHUNK: usize;
     /// Whether all that it loads is in shared memory.
     const IS_SHARED: bool = false;
 
-    fn plus(self, values: u64) -> Self;
-
-    /// See [`Address::opaque`].
-    #[inline(always)]
-    fn opaque(self) -> Self {
-        self
-    }
+    /// The values from `start` on, `step` apart.
+    fn strided(self, start: u64, step: u64) -> Self;
 
     /// Visits the address, and the size of a value, in each array that is read.
     fn for_each_array(self, _visit: &mut dyn FnMut((usize, usize))) {}
 
-    /// Whether [`Cursor::load_packed`] may start here.
-    #[inline(always)]
-    fn packs<const N: usize>(self) -> bool {
-        true
-    }
-
-    /// Brings the value's sector into L1, and gives a number below 256 that depends on it.
-    ///
     /// # Safety
-    /// As for [`Cursor::load`].
-    unsafe fn touch(self, enabled: bool) -> u32;
+    /// The chunks that the tile has must be within the input.
+    unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Self::Registers;
 
     /// # Safety
-    /// If `enabled`, the value must be within the input.
-    unsafe fn load(self, enabled: bool) -> Self::Raw;
-
-    /// # Safety
-    /// If `enabled`, all `N` must be within the input, and [`Cursor::packs`] must hold.
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(self, enabled: bool) -> [Self::Raw; N] {
-        // SAFETY: passed on to the caller.
-        array_of(inlined!(|offset| unsafe {
-            self.plus(offset as u64).load(enabled)
-        }))
-    }
+    /// As for [`Registers::chunk`].
+    unsafe fn chunk<const N: usize>(registers: &Self::Registers, index: usize) -> [Self::Raw; N];
 }
 
-/// A place in an array of `T`, in any state space.
+/// Values of `T` that are `step` apart, in any state space.
 #[derive(Clone, Copy)]
 pub struct Pointer<T, A> {
-    pub(crate) address: A,
+    address: A,
+    step: u64,
     element: PhantomData<T>,
 }
 
-impl<T, A> Pointer<T, A> {
-    #[inline(always)]
-    pub fn new(address: A) -> Self {
-        Self {
-            address,
-            element: PhantomData,
-        }
-    }
-}
+pub type Global<T> = Pointer<T, Generic>;
 
-impl<T> Pointer<T, Generic> {
+impl<T> Global<T> {
     #[inline(always)]
     pub fn to(pointer: *const T) -> Self {
         Self::new(Generic(pointer.cast_mut().cast()))
     }
 }
 
+impl<T, A: Address> Pointer<T, A> {
+    #[inline(always)]
+    pub fn new(address: A) -> Self {
+        Self {
+            address,
+            step: 1,
+            element: PhantomData,
+        }
+    }
+
+    /// Places past the end are computed too, but never touched.
+    #[inline(always)]
+    fn after(&self, address: A, values: u64) -> A {
+        address.plus((values.wrapping_mul(self.step) as usize).wrapping_mul(size_of::<T>()))
+    }
+
+    /// Whether each chunk can move in as few instructions as its size allows.
+    #[inline(always)]
+    fn packs<const N: usize>(&self, tile: Tile) -> bool {
+        let first = self.after(self.address, tile.head.into()).addr();
+        let piece = const { hw::piece_bytes::<[T; N], true>() };
+        (N == 1 || self.step == 1) && (piece <= align_of::<T>() || first.is_multiple_of(piece))
+    }
+
+    #[inline(always)]
+    fn address_of(&self, tile: Tile, chunk: usize) -> A {
+        let first = self.after(self.address, tile.column).opaque();
+        self.after(first, (chunk as u32 * tile.gap).into())
+    }
+}
+
+impl<T: Pod, A: Address> Pointer<T, A> {
+    /// # Safety
+    /// The tile must have the chunk, which must be writable.
+    #[inline(always)]
+    pub(super) unsafe fn store<const N: usize>(self, tile: Tile, chunk: usize, values: [T; N]) {
+        let address = self.address_of(tile, chunk);
+        // SAFETY: the caller vouches for the chunk, and wide stores are used only where they are aligned.
+        unsafe {
+            if self.packs::<N>(tile) {
+                address.store::<_, true>(values, true);
+            } else {
+                core::hint::cold_path();
+                unroll!(N, |offset| self
+                    .after(address, offset as u64)
+                    .store::<_, false>(values[offset], true));
+            }
+        }
+    }
+}
+
 impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     type Raw = T;
+    type Registers = Registers<T>;
     const IS_SHARED: bool = A::IS_SHARED;
     const CHUNK: usize = if 16 % size_of::<T>() == 0 {
         16 / size_of::<T>()
@@ -87,16 +112,12 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     };
 
     #[inline(always)]
-    fn plus(self, values: u64) -> Self {
-        Self::new(
-            self.address
-                .plus((values as usize).wrapping_mul(size_of::<T>())),
-        )
-    }
-
-    #[inline(always)]
-    fn opaque(self) -> Self {
-        Self::new(self.address.opaque())
+    fn strided(self, start: u64, step: u64) -> Self {
+        Self {
+            address: self.after(self.address, start),
+            step: step.wrapping_mul(self.step),
+            ..self
+        }
     }
 
     fn for_each_array(self, visit: &mut dyn FnMut((usize, usize))) {
@@ -104,28 +125,49 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     }
 
     #[inline(always)]
-    fn packs<const N: usize>(self) -> bool {
-        self.address
-            .addr()
-            .is_multiple_of(const { hw::piece_bytes::<[T; N], true>() })
+    unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Registers<T> {
+        if self.packs::<N>(tile) {
+            return Registers::new::<K, N>(inlined!(|chunk| if chunk < tile.chunks {
+                // SAFETY: the caller keeps within the input, and the chunks are aligned.
+                unsafe {
+                    self.address_of(tile, chunk)
+                        .load::<_, true>(tile.has(chunk))
+                }
+            } else {
+                Zeroable::zeroed()
+            }));
+        }
+        core::hint::cold_path();
+        let gather = inlined!(|chunk| {
+            let address = self.address_of(tile, chunk);
+            // SAFETY: the caller keeps within the input.
+            array_of(inlined!(|offset| unsafe {
+                self.after(address, offset as u64)
+                    .load::<T, false>(tile.has(chunk))
+            }))
+        });
+        if const { size_of::<T>() >= 4 || K::CHUNKS == 1 } {
+            return Registers::new::<K, N>(gather);
+        }
+        // Each narrow value is loaded into a register of its own, so they come a chunk at a time.
+        let mut registers = Registers::new::<K, N>(inlined!(|_| Zeroable::zeroed()));
+        let mut left = tile.chunks as u32;
+        while left > 0 {
+            left = hw::opaque(left - 1);
+            let first = gather(left as usize);
+            registers = Registers::new::<K, N>(inlined!(|chunk: usize| match chunk {
+                0 => first,
+                // SAFETY: they were made with as many chunks.
+                _ => unsafe { registers.chunk(chunk - 1) },
+            }));
+        }
+        registers
     }
 
     #[inline(always)]
-    unsafe fn touch(self, enabled: bool) -> u32 {
-        // SAFETY: the caller keeps within the input, and a value has at least one byte.
-        unsafe { self.address.load_piece::<1>([0; 4], enabled)[0] }
-    }
-
-    #[inline(always)]
-    unsafe fn load(self, enabled: bool) -> T {
-        // SAFETY: the caller keeps within the input, whose values are aligned.
-        unsafe { self.address.load::<T, false>(enabled) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(self, enabled: bool) -> [T; N] {
-        // SAFETY: the caller keeps within the input, and has checked the alignment.
-        unsafe { self.address.load::<[T; N], true>(enabled) }
+    unsafe fn chunk<const N: usize>(registers: &Registers<T>, index: usize) -> [T; N] {
+        // SAFETY: passed on to the caller.
+        unsafe { registers.chunk(index) }
     }
 }
 
@@ -133,34 +175,31 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
 /// computation's own loads coalesce.
 impl Cursor for () {
     type Raw = ();
+    type Registers = ();
     const CHUNK: usize = 1;
 
     #[inline(always)]
-    fn plus(self, _: u64) {}
+    fn strided(self, _: u64, _: u64) {}
 
     #[inline(always)]
-    unsafe fn touch(self, _: bool) -> u32 {
-        0
+    unsafe fn load<K: Tiling, const N: usize>(self, _: Tile) {}
+
+    #[inline(always)]
+    unsafe fn chunk<const N: usize>((): &(), _: usize) -> [(); N] {
+        [(); N]
     }
-
-    #[inline(always)]
-    unsafe fn load(self, _: bool) {}
 }
 
-/// The same place in two inputs of one length.
+/// Two inputs of one length.
 impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     type Raw = (A::Raw, B::Raw);
+    type Registers = (A::Registers, B::Registers);
     const IS_SHARED: bool = A::IS_SHARED && B::IS_SHARED;
     const CHUNK: usize = smaller(A::CHUNK, B::CHUNK);
 
     #[inline(always)]
-    fn plus(self, values: u64) -> Self {
-        (self.0.plus(values), self.1.plus(values))
-    }
-
-    #[inline(always)]
-    fn opaque(self) -> Self {
-        (self.0.opaque(), self.1.opaque())
+    fn strided(self, start: u64, step: u64) -> Self {
+        (self.0.strided(start, step), self.1.strided(start, step))
     }
 
     fn for_each_array(self, visit: &mut dyn FnMut((usize, usize))) {
@@ -169,31 +208,15 @@ impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     }
 
     #[inline(always)]
-    fn packs<const N: usize>(self) -> bool {
-        self.0.packs::<N>() & self.1.packs::<N>()
+    unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Self::Registers {
+        // SAFETY: passed on to the caller.
+        unsafe { (self.0.load::<K, N>(tile), self.1.load::<K, N>(tile)) }
     }
 
     #[inline(always)]
-    unsafe fn touch(self, enabled: bool) -> u32 {
+    unsafe fn chunk<const N: usize>((a, b): &Self::Registers, index: usize) -> [Self::Raw; N] {
         // SAFETY: passed on to the caller.
-        unsafe { self.0.touch(enabled) | self.1.touch(enabled) }
-    }
-
-    #[inline(always)]
-    unsafe fn load(self, enabled: bool) -> Self::Raw {
-        // SAFETY: passed on to the caller.
-        unsafe { (self.0.load(enabled), self.1.load(enabled)) }
-    }
-
-    #[inline(always)]
-    unsafe fn load_packed<const N: usize>(self, enabled: bool) -> [Self::Raw; N] {
-        // SAFETY: passed on to the caller.
-        let (a, b) = unsafe {
-            (
-                self.0.load_packed::<N>(enabled),
-                self.1.load_packed::<N>(enabled),
-            )
-        };
+        let (a, b) = unsafe { (A::chunk::<N>(a, index), B::chunk::<N>(b, index)) };
         array_of(inlined!(|offset| (a[offset], b[offset])))
     }
 }

@@ -2,17 +2,22 @@
 
 mod adapt;
 mod cursor;
+mod held;
 mod shared;
 mod source;
+mod span;
+mod tile;
 mod walk;
-mod write;
 
+pub(crate) use adapt::Function;
 pub use adapt::{Indexed, Mapped, Positioned, Zipped};
-pub(crate) use cursor::{Cursor, Pointer};
+pub(crate) use cursor::{Cursor, Global};
+pub(crate) use held::Passes;
 pub use shared::SharedArray;
 pub use source::{FromFn, RawSlice, from_fn};
-pub(crate) use walk::{Span, fold_share, lift_one, tile_length};
-pub(crate) use write::map_share;
+pub(crate) use span::{Span, Within};
+pub(crate) use tile::{Registers, Streamed, Tiling};
+pub(crate) use walk::{fold_share, item_at, lift_one};
 
 use crate::value::Index;
 
@@ -39,7 +44,7 @@ pub struct Position {
 
 /// How an [`Input`] is read. Users cannot name this trait, so only the crate has inputs.
 ///
-/// Loading is apart from [`Source::item`] so that all of a tile's loads can be issued first, and
+/// Loading is apart from [`Source::items`] so that all of a tile's loads can be issued first, and
 /// so that users' closures see only values that exist.
 pub trait Source: Copy {
     /// The values to reduce.
@@ -61,8 +66,17 @@ pub trait Source: Copy {
     /// The place of the first value.
     fn start(&self) -> Self::Cursor;
 
-    fn item(&self, raw: Raw<Self>, at: Position) -> Self::Item;
+    /// The values of a chunk that starts at `column` of `span`.
+    fn items<const N: usize>(
+        &self,
+        raw: [Raw<Self>; N],
+        span: Span,
+        column: u64,
+    ) -> [Self::Item; N];
 }
+
+/// What is loaded for a tile of a source.
+pub(crate) type Loaded<S> = <<S as Source>::Cursor as Cursor>::Registers;
 
 /// What is loaded for one value of a source.
 pub(crate) type Raw<S> = <<S as Source>::Cursor as Cursor>::Raw;

@@ -1,7 +1,7 @@
 //! Shared-memory arrays for users' kernels, alike on the GPU and in the simulator.
 
 use super::cursor::Pointer;
-use super::{Position, Source};
+use super::{Source, Span};
 use crate::hw::{self, Address, Owner, Shared};
 use bytemuck::Pod;
 use core::marker::PhantomData;
@@ -219,7 +219,7 @@ impl<T: Pod> Source for SharedArray<T> {
     }
 
     #[inline(always)]
-    fn item(&self, raw: T, _: Position) -> T {
+    fn items<const N: usize>(&self, raw: [T; N], _: Span, _: u64) -> [T; N] {
         raw
     }
 }

@@ -1,8 +1,8 @@
 //! The inputs that values come from.
 
-use super::cursor::Pointer;
-use super::{Position, Source};
-use crate::hw::Generic;
+use super::{Global, Source, Span};
+use crate::unroll::inlined;
+use crate::value::array_of;
 use bytemuck::Pod;
 
 /// An [`Input`](super::Input) from a pointer and a length: for memory that a kernel also writes,
@@ -42,7 +42,7 @@ macro_rules! in_memory {
     ($type:ty, |$this:ident| $first:expr, $length:expr) => {
         impl<T: Pod> Source for $type {
             type Item = T;
-            type Cursor = Pointer<T, Generic>;
+            type Cursor = Global<T>;
 
             #[inline(always)]
             fn length(&$this) -> u64 {
@@ -51,11 +51,11 @@ macro_rules! in_memory {
 
             #[inline(always)]
             fn start(&$this) -> Self::Cursor {
-                Pointer::to($first)
+                Global::to($first)
             }
 
             #[inline(always)]
-            fn item(&self, raw: T, _: Position) -> T {
+            fn items<const N: usize>(&self, raw: [T; N], _: Span, _: u64) -> [T; N] {
                 raw
             }
         }
@@ -74,8 +74,8 @@ pub struct FromFn<F> {
 
 /// An [`Input`](super::Input) of `length` values, each computed from its index.
 ///
-/// A reduction calls `term` once for each index. [`map_rows`](crate::map_rows) may call it again for
-/// the epilogue, in another thread, so there it must give the same value each time.
+/// A reduction calls `term` once for each index. A row program calls it in each pass over the row, so
+/// there it must give the same value each time.
 ///
 /// ```
 /// # use cuda_reduce::{Sum, Workspace, from_fn, grid_reduce_array, sim::run_block};
@@ -103,7 +103,9 @@ impl<T: Copy, F: Fn(u64) -> T + Copy> Source for FromFn<F> {
     fn start(&self) {}
 
     #[inline(always)]
-    fn item(&self, (): (), at: Position) -> T {
-        (self.term)(at.index)
+    fn items<const N: usize>(&self, _: [(); N], span: Span, column: u64) -> [T; N] {
+        array_of(inlined!(|offset| (self.term)(
+            span.position(column, offset).index
+        )))
     }
 }

@@ -1,9 +1,9 @@
 //! Launch shapes and workspace sizes, for the host. A whole array counts as one row.
 
-use super::schedule::{Machine, Schedule, Shape};
-use crate::grid::{Workspace, meeting_cells};
+use super::schedule::{Machine, Schedule, Shape, TileSize};
+use crate::grid::{Finishers, Workspace, meeting_cells};
 use crate::hw::WARP_SIZE;
-use crate::memory::tile_length;
+use crate::memory::{Global, Streamed, Tiling};
 use crate::op::Operator;
 use crate::value::Words;
 use bytemuck::Pod;
@@ -23,6 +23,8 @@ const RESIDENT_BLOCKS: u64 = 1024;
 const MOST_THREADS: u64 = 1 << 22;
 /// Rows are split until they have this many threads: several times what the chip holds.
 const THREADS_TO_SPLIT_FOR: u64 = 1 << 21;
+/// A batch's column sums are added up one row after another, in `f32`.
+const MOST_BATCH_ROWS: u64 = 128;
 
 /// What [`LaunchShape::tuned_for`], which has an example, needs to know of a card and a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,18 +58,25 @@ impl Resources {
         (warps * WARP_SIZE).min(1024)
     }
 
+    /// The blocks of so many threads that the card holds at once, if it has 2048 threads a multiprocessor.
+    fn resident_blocks(self, threads: u32) -> u32 {
+        let registers = self.registers.clamp(32, 255).next_multiple_of(8);
+        let warps = 4 * (512 / registers);
+        self.multiprocessors.max(1) * (warps * WARP_SIZE / threads).clamp(1, 21)
+    }
+
     fn scaled(self, count: u64) -> u64 {
         count * u64::from(self.multiprocessors.max(1)) / u64::from(MULTIPROCESSORS)
     }
 }
 
-/// What a launch is for. Each tile is the number of values that a thread loads at a time.
+/// What a launch is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Job {
     Grid { blocks: u32, threads: u32 },
     Array { length: u64, tile: u32 },
-    ReduceRows { shape: Shape, tile: u32 },
-    MapRows { shape: Shape, tile: u32 },
+    ReduceRows { shape: Shape, tile: TileSize },
+    MapRows { shape: Shape, tile: TileSize },
 }
 
 /// A launch shape, and the size of the [`Workspace`] that goes with it. These are plain functions for
@@ -102,7 +111,7 @@ impl LaunchShape {
     /// A good shape for [`grid_reduce_array`](crate::grid_reduce_array) over `length` values that
     /// are stored as `T`.
     pub fn for_array<T: Pod>(length: u64) -> Self {
-        let tile = tile_length::<&[T]>();
+        let tile = Streamed::<Global<T>>::VALUES;
         Job::Array { length, tile }.suggest(Resources::default())
     }
 
@@ -173,13 +182,13 @@ fn for_array(length: u64, tile: u32, resources: Resources) -> (u64, u32) {
     }
 }
 
-fn to_reduce(shape: Shape, tile: u32, resources: Resources) -> (u64, u32) {
+fn to_reduce(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     let largest = largest(THREADS, tile, resources);
     let blocks = resources.scaled(RESIDENT_BLOCKS);
     let [filling, most] =
         [Machine { blocks, ..largest }, largest].map(|machine| Schedule::to_reduce(shape, machine));
     // Short rows go to warps if that fills the chip.
-    let schedule = if most.is_block && !filling.is_block {
+    let schedule = if filling.is_lanes && !most.is_lanes {
         filling
     } else {
         most
@@ -190,12 +199,12 @@ fn to_reduce(shape: Shape, tile: u32, resources: Resources) -> (u64, u32) {
     )
 }
 
-fn to_map(shape: Shape, tile: u32, resources: Resources) -> (u64, u32) {
+fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     // Even two warps would be too idle on less than a tile and a half.
-    let for_blocks = Schedule::to_map(shape, largest(WARP_SIZE, tile, resources)).is_block
-        && shape.length >= u64::from(3 * WARP_SIZE * tile / 2);
+    let for_blocks = !Schedule::to_map(shape, largest(WARP_SIZE, tile, resources)).is_lanes
+        && shape.length >= u64::from(3 * WARP_SIZE * tile.values / 2);
     let threads = if for_blocks {
-        let lanes = (shape.length / u64::from(tile)).min(1024) as u32;
+        let lanes = (shape.length / u64::from(tile.values)).min(1024) as u32;
         // A block that has a multiprocessor to itself leaves it idle at each barrier, which only a row
         // that would otherwise miss the caches repays.
         let lanes = if lanes == 1024 {
@@ -222,7 +231,71 @@ fn to_map(shape: Shape, tile: u32, resources: Resources) -> (u64, u32) {
     (blocks_for(schedule, shape, threads, most_threads), threads)
 }
 
-fn largest(block_size: u32, tile: u32, resources: Resources) -> Machine {
+/// What a [`RowPlan`](crate::RowPlan) holds.
+pub(super) struct ProgramLaunch {
+    pub blocks: u32,
+    pub threads: u32,
+    pub row_threads: u32,
+    pub batches: u64,
+}
+
+pub(super) fn for_program(
+    shape: Shape,
+    tile: TileSize,
+    sums_columns: bool,
+    resources: Resources,
+) -> ProgramLaunch {
+    // A batch-invariant row gets the threads that it would in a large batch.
+    let batch = Shape {
+        rows: if shape.invariant {
+            u64::MAX
+        } else {
+            shape.rows
+        },
+        invariant: shape.invariant && (shape.ragged || shape.column_major),
+        ..shape
+    };
+    let (_, threads) = to_map(batch, tile, resources);
+    let mut row_threads = Schedule::to_map(batch, largest(threads, tile, resources)).threads;
+    if batch.rows <= resources.multiprocessors.into() && !shape.column_major {
+        // With multiprocessors to spare, a chunk for each thread is soonest done.
+        let chunks = (shape.length / u64::from(tile.chunk)).min(512) as u32;
+        row_threads = row_threads.max(match chunks {
+            ..=WARP_SIZE => chunks.next_power_of_two(),
+            _ => chunks
+                .next_multiple_of(WARP_SIZE)
+                .min(resources.most_threads()),
+        });
+    }
+    let threads = match row_threads {
+        ..=WARP_SIZE => THREADS,
+        // A multiprocessor holds only 21 blocks of such a kernel.
+        ..128 if batch.rows > resources.multiprocessors.into() => 2 * row_threads,
+        _ => row_threads,
+    };
+    let groups_per_block = u64::from(threads / row_threads);
+
+    let mut batches = shape.rows.max(1);
+    let mut blocks = batches.div_ceil(groups_per_block);
+    if sums_columns {
+        let resident = u64::from(resources.resident_blocks(threads)) * groups_per_block;
+        let wave = (resident - resident % u64::from(tile.chunk)).max(tile.chunk.into());
+        batches = batches.min(batches.div_ceil(MOST_BATCH_ROWS).next_multiple_of(wave));
+        // Any further blocks help to add up the batches.
+        let merging = shape.length.div_ceil((threads / 2).into());
+        blocks = batches
+            .div_ceil(groups_per_block)
+            .max(merging.min(resources.multiprocessors.into()));
+    }
+    ProgramLaunch {
+        blocks: blocks.min(Finishers::MOST_BLOCKS.into()) as u32,
+        threads,
+        row_threads,
+        batches: if sums_columns { batches } else { 0 },
+    }
+}
+
+fn largest(block_size: u32, tile: TileSize, resources: Resources) -> Machine {
     Machine {
         block_size,
         blocks: resources.scaled(THREADS_TO_SPLIT_FOR) / u64::from(block_size),

@@ -1,12 +1,13 @@
 //! How rows lie in an input.
 
+use super::RowPlan;
 use super::launch::{Job, LaunchShape, Resources};
-use super::schedule::Shape;
+use super::schedule::{Shape, TileSize};
 use crate::hw;
-use crate::memory::{Span, tile_length};
+use crate::memory::{Global, Span, Streamed};
 use crate::unroll::inlined;
 use crate::value::Index;
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 /// What the schedule needs of a layout. Users cannot name this trait, so only the crate has layouts.
 pub trait Layout: Copy {
@@ -14,6 +15,9 @@ pub trait Layout: Copy {
 
     /// Whether all rows lie within `length` values, as far as can be told without visiting them.
     fn fits(&self, length: u64) -> bool;
+
+    /// The index at which the last row ends, where that does not overflow.
+    fn extent(&self) -> u64;
 
     /// Row `row`, which exists. Traps if it does not lie within `length` values, where
     /// [`Layout::fits`] could not tell.
@@ -36,15 +40,20 @@ pub trait Layout: Copy {
 /// assert_eq!(RowMajor::new(10, 2048).launch_to_map::<f32>().threads, 128);
 /// ```
 pub trait Rows: Layout {
+    /// A plan for [`for_each_row`](crate::for_each_row).
+    fn plan<T: Pod>(self) -> RowPlan<T, Self> {
+        RowPlan::new(self, false, Resources::default())
+    }
+
     /// A good launch for [`reduce_rows`](crate::reduce_rows).
     fn launch_to_reduce<T: Pod>(self) -> LaunchShape {
-        let (shape, tile) = (self.shape(), tile_length::<&[T]>());
+        let (shape, tile) = (self.shape(), TileSize::of::<Streamed<Global<T>>>());
         Job::ReduceRows { shape, tile }.suggest(Resources::default())
     }
 
     /// A good launch for [`map_rows`](crate::map_rows).
     fn launch_to_map<T: Pod>(self) -> LaunchShape {
-        let (shape, tile) = (self.shape(), tile_length::<&[T]>());
+        let (shape, tile) = (self.shape(), TileSize::of::<Streamed<Global<T>>>());
         Job::MapRows { shape, tile }.suggest(Resources::default())
     }
 
@@ -71,12 +80,18 @@ fn strided_fits(runs: u64, run: u64, stride: u64, length: u64) -> bool {
 macro_rules! matrix {
     ($(#[$doc:meta])* $name:ident, column_major $column_major:literal, $stride_doc:literal) => {
         $(#[$doc])*
+        #[repr(C)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $name {
             rows: u64,
             columns: u64,
             stride: u64,
         }
+
+        // SAFETY: it is three integers, of any values.
+        unsafe impl Zeroable for $name {}
+        // SAFETY: as above.
+        unsafe impl Pod for $name {}
 
         impl $name {
             /// `rows` rows of `columns` values, with no gaps.
@@ -90,6 +105,18 @@ macro_rules! matrix {
             pub const fn with_stride(self, stride: u64) -> Self {
                 Self { stride, ..self }
             }
+
+            /// The number of rows.
+            #[inline(always)]
+            pub const fn count(self) -> u64 {
+                self.rows
+            }
+
+            /// The number of values in each.
+            #[inline(always)]
+            pub const fn columns(self) -> u64 {
+                self.columns
+            }
         }
 
         impl Layout for $name {
@@ -100,14 +127,22 @@ macro_rules! matrix {
 
             #[inline(always)]
             fn fits(&self, length: u64) -> bool {
-                let (runs, run) = if $column_major { (self.columns, self.rows) } else { (self.rows, self.columns) };
+                let (runs, run) = self.shape().runs();
                 strided_fits(runs, run, self.stride, length)
+            }
+
+            #[inline(always)]
+            fn extent(&self) -> u64 {
+                match self.shape().runs() {
+                    (0, _) | (_, 0) => 0,
+                    (runs, run) => (runs - 1).wrapping_mul(self.stride).wrapping_add(run),
+                }
             }
 
             #[inline(always)]
             fn span(&self, row: u64, _: u64) -> Span {
                 let (start, step) = if $column_major { (row, self.stride) } else { (row.wrapping_mul(self.stride), 1) };
-                Span { row, start, length: self.columns, step, varies: true }
+                Span { row, start, length: self.columns, step }
             }
         }
     };
@@ -188,6 +223,13 @@ impl<I: Index> Layout for Ragged<'_, I> {
     }
 
     #[inline(always)]
+    fn extent(&self) -> u64 {
+        self.offsets
+            .last()
+            .map_or(0, inlined!(|last: &I| last.to_u64()))
+    }
+
+    #[inline(always)]
     fn span(&self, row: u64, length: u64) -> Span {
         let (start, end) = match self.offsets.get(row as usize..) {
             Some([start, end, ..]) => {
@@ -206,14 +248,19 @@ impl<I: Index> Layout for Ragged<'_, I> {
             start,
             length: end.wrapping_sub(start),
             step: 1,
-            varies: true,
         }
     }
 }
 
 /// The layout that [`Rows::batch_invariant`] makes.
+#[repr(transparent)]
 #[derive(Clone, Copy, Debug)]
 pub struct BatchInvariant<L>(L);
+
+// SAFETY: it is laid out as its one field is.
+unsafe impl<L: Zeroable> Zeroable for BatchInvariant<L> {}
+// SAFETY: as above.
+unsafe impl<L: Pod> Pod for BatchInvariant<L> {}
 
 impl<L: Layout> Layout for BatchInvariant<L> {
     #[inline(always)]
@@ -227,6 +274,11 @@ impl<L: Layout> Layout for BatchInvariant<L> {
     #[inline(always)]
     fn fits(&self, length: u64) -> bool {
         self.0.fits(length)
+    }
+
+    #[inline(always)]
+    fn extent(&self) -> u64 {
+        self.0.extent()
     }
 
     #[inline(always)]

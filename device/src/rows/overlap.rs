@@ -1,4 +1,4 @@
-//! Whether the output of `map_rows` lies over memory that other threads read or write.
+//! Whether the output of `map_rows` lies over memory that other threads read.
 
 use super::Rows;
 use crate::hw;
@@ -6,20 +6,11 @@ use crate::memory::{Cursor, Input};
 use crate::thread;
 use core::ops::Range;
 
-/// Rows that overlap each other trap. Finding an output over the input takes a pass over the rows, so
-/// only the simulator does it.
+/// That takes a pass over the rows, so only the simulator does it.
 #[inline(always)]
 pub fn check<I: Input, U>(input: I, rows: impl Rows, output: *mut U) {
     let shape = rows.shape();
-    let (runs, run) = if shape.column_major {
-        (shape.length, shape.rows)
-    } else {
-        (shape.rows, shape.length)
-    };
-    hw::trap_if(
-        !shape.ragged & (runs > 1) & (shape.stride < run),
-        "the rows of the output overlap",
-    );
+    let (runs, run) = shape.runs();
     if const { hw::IS_SIMULATED } && thread::global_rank() == 0 {
         let bytes = |(first, size): (usize, usize)| {
             let indices = (0..runs).map(|index| match shape.column_major {

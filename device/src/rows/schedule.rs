@@ -1,7 +1,9 @@
-//! How many threads take a row. Every thread works this out for itself, from the rows and the
-//! launch, and the host runs the same code to suggest a launch.
+//! How many threads take a row. A row program is told by its plan. For the other calls each thread
+//! works it out from the rows and the launch, and the host runs the same code to suggest a launch.
 
-use crate::hw::WARP_SIZE;
+use crate::block::RowGroup;
+use crate::hw::{self, WARP_SIZE};
+use crate::memory::{Span, Tiling};
 use crate::op::Share;
 use crate::thread;
 
@@ -27,34 +29,94 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// Whether the rows are short, follow each other without gaps, and do not end with a whole chunk.
+    /// The number of contiguous runs in a matrix, and their length.
     #[inline(always)]
-    pub fn is_dense_but_uneven(self, chunk: u32) -> bool {
-        !(self.ragged || self.column_major)
-            && self.stride == self.length
-            && self.length < u64::from(4 * WARP_SIZE * chunk)
-            && !(self.length as u32).is_multiple_of(chunk)
+    pub fn runs(self) -> (u64, u64) {
+        if self.column_major {
+            (self.length, self.rows)
+        } else {
+            (self.rows, self.length)
+        }
+    }
+
+    /// The index that a row's chunks are aligned by. A batch-invariant row's start at its first column.
+    #[inline(always)]
+    pub fn phase(self, span: Span) -> u32 {
+        if self.invariant || self.column_major {
+            0
+        } else {
+            span.start as u32
+        }
     }
 }
 
-/// The launch, and the number of values that a thread loads at a time.
+/// What a thread loads at a time, in values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TileSize {
+    pub chunk: u32,
+    pub values: u32,
+}
+
+impl TileSize {
+    #[inline(always)]
+    pub fn of<K: Tiling>() -> Self {
+        Self {
+            chunk: K::CHUNK as u32,
+            values: K::VALUES,
+        }
+    }
+}
+
+/// The launch, and its tiles.
 #[derive(Clone, Copy)]
 pub struct Machine {
     pub block_size: u32,
     pub blocks: u64,
-    pub tile: u32,
+    pub tile: TileSize,
 }
 
-/// Each row is read in `parts` parts, each by one group of `threads`. That is a block, or a run of
-/// lanes whose width is a power of two that divides the block's size.
+impl Machine {
+    #[inline(always)]
+    pub fn current<K: Tiling>() -> Self {
+        Self {
+            block_size: thread::block_size(),
+            blocks: thread::grid_size(),
+            tile: TileSize::of::<K>(),
+        }
+    }
+}
+
+/// Each row is read in `parts` parts, each by one group of `threads`. That is a [`RowGroup`], or a run
+/// of lanes whose width is a power of two that divides the block's size.
 #[derive(Clone, Copy)]
 pub struct Schedule {
     pub threads: u32,
-    pub is_block: bool,
-    /// The number of groups in the launch.
-    pub groups: u64,
+    pub is_lanes: bool,
+    /// Whether a block has two [`RowGroup`]s.
+    pub is_split: bool,
+    pub groups_per_block: u32,
+    /// One over `threads`, rounded up, with [`FRACTION_BITS`] after the point.
+    pub reciprocal: u32,
     pub parts: u32,
 }
+
+/// Enough to divide any thread's rank by any group's size.
+pub const FRACTION_BITS: u32 = 20;
+
+/// Evaluates `$body` with the scope that takes this thread's rows: `$lanes` if that is a run of lanes.
+macro_rules! with_scope {
+    ($schedule:expr, $lanes:expr, |$scope:ident| $body:expr) => {
+        if $schedule.is_lanes {
+            let $scope = $lanes(crate::hw::unhoisted($schedule.threads));
+            $body
+        } else {
+            let $scope = $schedule.row_group().scope();
+            $body
+        }
+    };
+}
+
+pub(super) use with_scope;
 
 /// A count, as far as 32 bits hold it. A 64-bit division is a subroutine, and after a call to one
 /// ptxas no longer knows that the warp is converged.
@@ -63,73 +125,56 @@ pub fn narrow(count: u64) -> u32 {
     count.min(u32::MAX.into()) as u32
 }
 
-/// The fewest lanes that read a row in one tile each, up to a warp. Where rows are preloaded, a lane
-/// may take `extra_chunks` more.
+/// The fewest lanes that read a row in one tile each, up to a warp.
 #[inline(always)]
-fn lanes_for(shape: Shape, tile: u32, extra_chunks: u32) -> u32 {
+fn lanes_for(shape: Shape, tile: TileSize) -> u32 {
     if shape.invariant && shape.ragged {
         return WARP_SIZE;
     }
-    let length = shape.length.min(u64::from(WARP_SIZE * tile)) as u32;
-    // The values after the last whole chunk need no lane of their own.
-    let chunk = tile.div_ceil(4);
-    let in_chunks = length - length % chunk;
-    let lanes = in_chunks.div_ceil(tile).next_power_of_two();
-    if shape.column_major {
-        lanes.min(if shape.rows >= 1 << 16 && !shape.invariant {
-            1
-        } else {
-            COLUMN_MAJOR_LANES
-        })
-    } else if lanes > 2
-        && in_chunks <= lanes / 2 * (tile + extra_chunks * chunk)
-        && shape.is_dense_but_uneven(chunk)
-        && !shape.invariant
-    {
-        lanes / 2
-    } else {
+    let length = shape.length.min(u64::from(WARP_SIZE * tile.values)) as u32;
+    // The edges need no lanes of their own.
+    let in_chunks = length - length % tile.chunk;
+    let lanes = in_chunks.div_ceil(tile.values).next_power_of_two();
+    if !shape.column_major {
         lanes
+    } else if shape.rows >= 1 << 16 && !shape.invariant {
+        1
+    } else {
+        lanes.min(COLUMN_MAJOR_LANES)
     }
 }
 
 impl Schedule {
-    /// This thread's place in its group.
     #[inline(always)]
-    pub fn rank(self) -> u32 {
-        if self.is_block {
-            thread::rank()
-        } else {
-            thread::rank() & (self.threads - 1)
+    pub fn of_lanes(lanes: u32, block_size: u32) -> Self {
+        let shift = (lanes | block_size | WARP_SIZE).trailing_zeros();
+        Self {
+            threads: 1 << shift,
+            is_lanes: true,
+            is_split: false,
+            groups_per_block: block_size >> shift,
+            reciprocal: 1 << FRACTION_BITS >> shift,
+            parts: 1,
         }
     }
 
-    /// One group for each row: a block if the row is longer than `warp_tiles` tiles for a warp.
     #[inline(always)]
-    fn unsplit(shape: Shape, machine: Machine, warp_tiles: u64, extra_chunks: u32) -> Self {
-        let Machine {
-            block_size,
-            blocks,
-            tile,
-            ..
-        } = machine;
-        let long = shape.length > warp_tiles * u64::from(WARP_SIZE * tile);
-        if long && !shape.invariant && !(shape.column_major && shape.rows >= 64) {
-            return Self {
-                threads: block_size,
-                is_block: true,
-                groups: blocks,
-                parts: 1,
-            };
-        }
-        let shift = lanes_for(shape, tile, extra_chunks)
-            .trailing_zeros()
-            .min(block_size.trailing_zeros());
+    pub fn of_blocks(block_size: u32) -> Self {
         Self {
-            threads: 1 << shift,
-            is_block: false,
-            groups: blocks * u64::from(block_size >> shift),
+            threads: block_size,
+            is_lanes: false,
+            is_split: false,
+            groups_per_block: 1,
+            reciprocal: 0,
             parts: 1,
         }
+    }
+
+    /// Whether a block takes each row: if it is longer than `warp_tiles` tiles for a warp.
+    #[inline(always)]
+    fn takes_blocks(shape: Shape, machine: Machine, warp_tiles: u64) -> bool {
+        let is_long = shape.length > warp_tiles * u64::from(WARP_SIZE * machine.tile.values);
+        is_long && !shape.invariant && !(shape.column_major && shape.rows >= 64)
     }
 
     /// For a reduction with an epilogue, which wants the row to stay on the chip.
@@ -141,16 +186,29 @@ impl Schedule {
         } else {
             2
         };
-        // Preloaded rows are read twice anyway, and fewer lanes spend less on combining.
-        Self::unsplit(shape, machine, warp_tiles, 3)
+        if Self::takes_blocks(shape, machine, warp_tiles) {
+            return Self::of_blocks(machine.block_size);
+        }
+        // On its own, a lane writes half a sector at a time.
+        let scatters = !shape.column_major && shape.length >= u64::from(2 * machine.tile.chunk);
+        let fewest = 1 + u32::from(scatters);
+        Self::of_lanes(
+            lanes_for(shape, machine.tile).max(fewest),
+            machine.block_size,
+        )
     }
 
     #[inline(always)]
     pub fn to_reduce(shape: Shape, machine: Machine) -> Self {
         // Warps need no barriers, so they keep longer rows unless that would leave blocks idle.
         let warp_tiles = if shape.rows > machine.blocks { 15 } else { 2 };
-        let schedule = Self::unsplit(shape, machine, warp_tiles, 1);
-        let group_tile = u64::from(schedule.threads * machine.tile);
+        let schedule = if Self::takes_blocks(shape, machine, warp_tiles) {
+            Self::of_blocks(machine.block_size)
+        } else {
+            Self::of_lanes(lanes_for(shape, machine.tile), machine.block_size)
+        };
+        let groups = machine.blocks * u64::from(schedule.groups_per_block);
+        let group_tile = u64::from(schedule.threads * machine.tile.values);
         let parts = if shape.invariant {
             // The suggested workspace must do for any input and any block, so neither counts here.
             let lanes = u64::from(if shape.column_major {
@@ -163,10 +221,10 @@ impl Schedule {
                 .div_ceil(INVARIANT_PART_LENGTH * lanes)
                 .min(MOST_PARTS_PER_THREAD * lanes)
         } else if shape.rows > 0
-            && shape.rows <= schedule.groups / 2
+            && shape.rows <= groups / 2
             && shape.length >= 2 * FEWEST_PART_TILES * group_tile
         {
-            let by_groups = narrow(schedule.groups) / narrow(shape.rows);
+            let by_groups = narrow(groups) / narrow(shape.rows);
             let by_length = narrow(shape.length) / narrow(FEWEST_PART_TILES * group_tile);
             u64::from(by_groups.min(by_length).min(Share::MOST_BLOCKS))
                 .min(MOST_PARTS_PER_THREAD * u64::from(schedule.threads))
@@ -176,6 +234,61 @@ impl Schedule {
         Self {
             parts: parts.max(1) as u32,
             ..schedule
+        }
+    }
+
+    /// This thread's group in its block, and its place in that. They are worked out at each use: what
+    /// follows from them would otherwise wait in registers throughout the loop over rows.
+    #[inline(always)]
+    fn place(self) -> (u32, u32) {
+        let rank = hw::unhoisted(thread::rank());
+        let index = (rank * self.reciprocal) >> FRACTION_BITS;
+        (index, rank - index * self.threads)
+    }
+
+    #[inline(always)]
+    pub fn rank(self) -> u32 {
+        self.place().1
+    }
+
+    #[inline(always)]
+    pub fn row_group(self) -> RowGroup {
+        let (index, rank) = self.place();
+        RowGroup {
+            index,
+            rank,
+            threads: hw::unhoisted(self.threads),
+            is_whole_block: !self.is_split,
+        }
+    }
+
+    /// Visits the numbers that fall to this thread's group, with its rank in that, for as long as any group
+    /// of its block has one below `count`. They keep in step, so some visit numbers that are not.
+    #[inline(always)]
+    pub fn for_each(self, count: u64, visit: impl FnMut(u64, u32)) {
+        self.for_each_among((thread::block_rank(), thread::grid_size()), count, visit);
+    }
+
+    /// The same, as one of so many blocks.
+    #[inline(always)]
+    pub fn for_each_among(
+        self,
+        (block, blocks): (u64, u64),
+        count: u64,
+        mut visit: impl FnMut(u64, u32),
+    ) {
+        if self.is_split {
+            hw::barrier();
+        }
+        // Neighbouring groups take neighbouring rows, which is what column-major data needs.
+        let mut first = block * u64::from(self.groups_per_block);
+        while first < count {
+            let (index, rank) = self.place();
+            visit(first + u64::from(index), rank);
+            first = hw::opaque_counter(first + blocks * u64::from(self.groups_per_block));
+        }
+        if self.is_split {
+            hw::barrier();
         }
     }
 }

@@ -51,6 +51,9 @@ pub trait Float:
     const HUGE: Self;
     #[doc(hidden)]
     fn from_count(count: u32) -> Self;
+    /// Within 1 ulp of the quotient, and exact if that is a small integer.
+    #[doc(hidden)]
+    fn over_count(self, count: u64) -> Self;
     /// Never fused with another operation.
     #[doc(hidden)]
     fn minus(self, other: Self) -> Self;
@@ -211,6 +214,16 @@ macro_rules! floats {
             #[inline(always)]
             fn from_count(count: u32) -> Self {
                 count as Self
+            }
+
+            /// A division is a subroutine. Here the reciprocal need not wait for the sum.
+            #[inline(always)]
+            fn over_count(self, count: u64) -> Self {
+                let count = count as Self;
+                let reciprocal = count.quick_reciprocal();
+                let estimate = self.times(reciprocal);
+                let corrected = (-estimate).fma(count, self).fma(reciprocal, estimate);
+                if corrected.is_bounded() { corrected } else { estimate }
             }
 
             #[inline(always)]

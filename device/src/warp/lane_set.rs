@@ -88,6 +88,15 @@ impl LaneSet {
         }
     }
 
+    /// As [`LaneSet::on_its_own`], for a set that is known to be full.
+    #[inline(always)]
+    pub fn with_own_mask(self) -> Self {
+        Self {
+            mask: self.own_lanes(),
+            ..self
+        }
+    }
+
     /// For a warp that the rest of its block is waiting for.
     #[inline(always)]
     pub fn eager_if(self, eager: bool) -> Self {

@@ -2,6 +2,7 @@
 //! describes the method.
 
 mod chains;
+mod fused;
 mod gpu;
 mod item;
 mod kernels;
@@ -39,6 +40,7 @@ fn main() -> Result<()> {
     kernels::run(&gpu, &mut report)?;
     chains::run(&gpu, &mut report)?;
     streams::run(&gpu, &options.python, &mut report)?;
+    fused::run(&gpu, &options.python, &mut report)?;
     ensure!(
         !report.is_empty(),
         "no case has all of {:?} in its name",
@@ -46,5 +48,10 @@ fn main() -> Result<()> {
     );
     report.print();
     println!("wrote {}", options.csv.display());
+    ensure!(
+        report.wrong == 0,
+        "{} cases gave wrong results",
+        report.wrong
+    );
     Ok(())
 }

@@ -10,6 +10,8 @@ use serde::Serialize;
 
 /// The peer that shows what the memory can do.
 pub const COPY: &str = "copy";
+/// Stands in where a case has no peer, with NaN for its figures.
+const NO_PEER: &str = "none";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,7 +23,7 @@ pub enum Metric {
 }
 
 impl Metric {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Latency => "latency",
             Self::Throughput => "throughput",
@@ -51,6 +53,8 @@ pub struct Report<'a> {
     filters: &'a [String],
     csv: csv::Writer<File>,
     rows: Vec<Row>,
+    /// How many cases were left out because our result was wrong.
+    pub wrong: usize,
 }
 
 fn rounded(figure: f64) -> f64 {
@@ -70,16 +74,23 @@ impl<'a> Report<'a> {
             filters: &options.filters,
             csv,
             rows: Vec::new(),
+            wrong: 0,
         })
     }
 
     pub fn wants(&self, suite: &str, case: &str) -> bool {
         let name = format!("{suite}/{case}");
-        self.filters.iter().all(|filter| name.contains(filter))
+        let matches = |filter: &String| filter.split(',').any(|part| name.contains(part));
+        self.filters.iter().all(matches)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.rows.is_empty() && self.wrong == 0
+    }
+
+    pub fn add_wrong(&mut self, suite: &str, case: &str, error: &anyhow::Error) {
+        println!("WRONG: {suite}/{case}: {error:#}");
+        self.wrong += 1;
     }
 
     /// Adds a row for each peer library, with the best of its algorithms.
@@ -91,6 +102,8 @@ impl<'a> Report<'a> {
         ours: f64,
         peers: &[(String, f64)],
     ) -> Result<()> {
+        let no_peer = [(NO_PEER.into(), f64::NAN)];
+        let peers = if peers.is_empty() { &no_peer } else { peers };
         let mut peers: Vec<_> = peers
             .iter()
             .map(|(name, peer)| (name, *peer, metric.speedup(ours, *peer)))
@@ -114,6 +127,11 @@ impl<'a> Report<'a> {
         Ok(self.csv.flush()?)
     }
 
+    fn cases(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows
+            .chunk_by(|a, b| (&a.case, a.metric) == (&b.case, b.metric))
+    }
+
     /// One line a case and metric, with the speed-up over each peer.
     pub fn print(&self) {
         let mut table = Table::new();
@@ -124,10 +142,7 @@ impl<'a> Report<'a> {
             "ours",
             "speed-up over each peer",
         ]);
-        for rows in self
-            .rows
-            .chunk_by(|a, b| (&a.case, a.metric) == (&b.case, b.metric))
-        {
+        for rows in self.cases() {
             let Row {
                 suite,
                 case,
@@ -137,6 +152,7 @@ impl<'a> Report<'a> {
             } = &rows[0];
             let peers: Vec<_> = rows
                 .iter()
+                .filter(|row| row.peer_name != NO_PEER)
                 .map(|row| format!("{:.2} {}", row.speedup, row.peer_name))
                 .collect();
             table.add_row([
@@ -149,24 +165,32 @@ impl<'a> Report<'a> {
         }
         println!("{table}");
 
-        let mut over_cub = BTreeMap::<_, Vec<f64>>::new();
-        for row in self
-            .rows
-            .iter()
-            .filter(|row| library(&row.peer_name) == "cub")
-        {
-            over_cub
-                .entry((row.suite, row.metric))
-                .or_default()
-                .push(row.speedup.ln());
+        let mut speedups = BTreeMap::<_, Vec<f64>>::new();
+        for (rival, row) in self.cases().filter_map(rival) {
+            let key = (row.suite, row.metric, rival);
+            speedups.entry(key).or_default().push(row.speedup.ln());
         }
-        for ((suite, metric), logs) in over_cub {
+        for ((suite, metric, rival), logs) in speedups {
             let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
             println!(
-                "{suite} {}: {mean:.2} times CUB, the geometric mean of {} cases",
+                "{suite} {}: {mean:.2} times {rival}, the geometric mean of {} cases",
                 metric.name(),
                 logs.len()
             );
         }
     }
+}
+
+/// The row of a case that counts towards the mean: CUB's, or else the best peer's.
+fn rival(rows: &[Row]) -> Option<(&'static str, &Row)> {
+    if let Some(row) = rows.iter().find(|row| library(&row.peer_name) == "cub") {
+        return Some(("CUB", row));
+    }
+    let peers = rows
+        .iter()
+        .filter(|row| ![COPY, NO_PEER].contains(&row.peer_name.as_str()));
+    Some((
+        "the best peer",
+        peers.min_by(|a, b| a.speedup.total_cmp(&b.speedup))?,
+    ))
 }

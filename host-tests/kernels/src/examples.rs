@@ -6,23 +6,21 @@ mod array_sum;
 mod compact;
 #[path = "../../../examples/kernels/complex_row_mean.rs"]
 mod complex_row_mean;
-#[path = "../../../examples/kernels/layer_norm.rs"]
-mod layer_norm;
+#[path = "../../../examples/kernels/map_rows.rs"]
+mod map_rows;
 #[path = "../../../examples/kernels/row_argmax.rs"]
 mod row_argmax;
 #[path = "../../../examples/kernels/series_sum.rs"]
 mod series_sum;
 #[path = "../../../examples/kernels/shared_tile_max.rs"]
 mod shared_tile_max;
-#[path = "../../../examples/kernels/softmax.rs"]
-mod softmax;
 
 use core::slice::from_raw_parts;
 
 use cuda_reduce::{block_count, block_reduce_max, block_reduce_sum, thread};
 use num_complex::Complex32;
 
-pub use {compact::PER_THREAD, layer_norm::EPSILON, shared_tile_max::TILE};
+pub use {compact::PER_THREAD, map_rows::EPSILON, shared_tile_max::TILE};
 
 kernels! {
     fn series_sum(terms: u64, total: *mut f64, workspace: *mut u8, workspace_bytes: usize) {
@@ -46,7 +44,7 @@ kernels! {
     }
 
     fn softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32) {
-        softmax::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output)
+        map_rows::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output)
     }
 
     fn layer_norm(
@@ -54,7 +52,7 @@ kernels! {
         output: *mut f32,
     ) {
         let input = from_raw_parts(input, (rows * columns) as usize);
-        layer_norm::layer_norm(input, rows, columns, weight, bias, output)
+        map_rows::layer_norm(input, rows, columns, weight, bias, output)
     }
 
     fn row_argmax(
@@ -69,7 +67,7 @@ kernels! {
     fn spilling_softmax(input: *const f32, rows: u64, columns: u64, output: *mut f32, held: *mut [[f32; 14]; 10]) {
         let own = held.add(thread::global_rank() as usize);
         let values = own.read_volatile();
-        softmax::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output);
+        map_rows::softmax(from_raw_parts(input, (rows * columns) as usize), rows, columns, output);
         own.write_volatile(values);
     }
 

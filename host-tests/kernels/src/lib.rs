@@ -51,6 +51,8 @@ pub mod conversions;
 pub mod examples;
 #[cfg(any(feature = "floats", not(target_arch = "nvptx64")))]
 pub mod floats;
+#[cfg(any(feature = "fused", not(target_arch = "nvptx64")))]
+pub mod fused;
 #[cfg(any(feature = "grid", not(target_arch = "nvptx64")))]
 pub mod grid;
 #[cfg(any(feature = "groups", not(target_arch = "nvptx64")))]

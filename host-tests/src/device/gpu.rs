@@ -82,7 +82,7 @@ impl Gpu {
             ptx = prune::reachable(&ptx, |kernel| self.part_of(kernel) == part);
         }
         // The examples load as a user's would. All other kernels must launch at every block size.
-        let limit = (name != "examples")
+        let limit = (!["examples", "fused"].contains(&name))
             .then_some(ModuleJitOption::MaxRegisters(REGISTERS_IN_A_FULL_BLOCK));
         let module = Arc::new(Module::from_ptx(ptx, limit.as_slice()).with_context(loading)?);
         modules.insert((name.into(), part), module.clone());

@@ -118,13 +118,14 @@ mod tests {
 /// The options of `bench`.
 #[derive(clap::Args)]
 pub struct BenchOptions {
-    /// Time only the cases whose `suite/case` name contains every one of these.
+    /// Time only the cases whose `suite/case` name contains every one of these. Commas separate
+    /// alternatives, as in `/768/,/1024/`. Names in `fused` end in `/latency` or `/throughput`.
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
     /// Where to write the results.
     #[arg(long, value_name = "FILE", default_value = "bench.csv")]
     pub csv: std::path::PathBuf,
-    /// A Python that has PyTorch. If it has not, that peer is skipped.
+    /// A Python that has PyTorch and Triton. If it has not, those peers are skipped.
     #[arg(long, value_name = "PROGRAM", default_value = "python3")]
     pub python: std::path::PathBuf,
 }

@@ -28,7 +28,7 @@ struct Footprint {
 
 pub fn covers(unit: &Unit) -> bool {
     unit.build.to_string() == "rustc-sm_90"
-        && ["examples", "bench_kernels"].contains(&&*unit.module)
+        && ["examples", "fused", "bench_kernels"].contains(&&*unit.module)
 }
 
 /// The unit must have been assembled.

@@ -33,6 +33,9 @@ pub fn trap_if(condition: bool, reason: &'static str) {
     }
 }
 
+/// The simulator has one order for all of global memory.
+pub fn fence() {}
+
 pub fn block_size() -> u32 {
     block_dim().iter().product()
 }

@@ -26,6 +26,13 @@ pub fn barrier() {
     llvm::barrier(0);
 }
 
+/// Orders this thread's accesses, and those that it has seen, for the whole GPU.
+#[inline(always)]
+pub fn fence() {
+    // SAFETY: it only waits.
+    unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) }
+}
+
 /// Waits for the `threads` threads of some whole warps at barrier `id`, if `enabled`.
 #[inline(always)]
 pub fn named_barrier(id: u32, _first_thread: u32, threads: u32, enabled: bool) {

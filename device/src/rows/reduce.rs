@@ -1,0 +1,111 @@
+//! One result for each row. No value is needed twice, so blocks can share a row without waiting.
+
+use super::schedule::{Machine, Schedule, narrow, with_scope};
+use super::{Matrix, Rows};
+use crate::grid::{Meeting, Workspace, meeting_cells};
+use crate::hw;
+use crate::memory::{Input, Streamed, fold_share};
+use crate::op::{Operator, Scope, Share, require_identity};
+use crate::unroll::inlined;
+use crate::value::Words;
+use crate::warp::LaneSet;
+
+/// Reduces each row, in index order, and calls `emit(row, result)` for it in exactly one thread.
+///
+/// Every thread of the grid must call it with the same arguments. A thread, a few lanes, a warp, a
+/// block or several blocks take each row, whichever suits. Any launch shape is right, and
+/// [`Rows::launch_to_reduce`] suggests a good one. Blocks can share a row only as far as the
+/// workspace allows. An empty row gives the identity: see [`OrNone`](crate::OrNone).
+///
+/// It traps if the rows do not lie within the input. `emit` must not call a collective.
+///
+/// ```
+/// # use cuda_reduce::{RowMajor, Sum, Workspace, reduce_rows, sim::run_block};
+/// let values: Vec<f32> = (0..12).map(|i| i as f32).collect();
+/// let sums = [const { std::cell::Cell::new(0.0) }; 3];
+/// let emit = |row: u64, sum| sums[row as usize].set(sum);
+/// run_block(32, |_| reduce_rows(&values[..], RowMajor::new(3, 4), Sum, Workspace::NONE, emit)).unwrap();
+/// assert_eq!(sums.map(|sum| sum.get()), [6.0, 22.0, 38.0]);
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
+    input: I,
+    rows: impl Rows,
+    op: O,
+    workspace: Workspace,
+    mut emit: impl FnMut(u64, O::Output),
+) {
+    const { require_identity::<I::Item, O>() };
+    let _call = hw::enter::<(I::Item, O)>("reduce_rows").of_whole_grid();
+    let (matrix, shape) = (Matrix::new(input, rows), rows.shape());
+    let mut schedule = Schedule::to_reduce(shape, Machine::current::<Streamed<I::Cursor>>());
+    let wanted = meeting_cells(schedule.parts.into(), O::State::WORDS).saturating_mul(shape.rows);
+    if schedule.parts > 1 && workspace.capacity() < wanted {
+        if shape.invariant {
+            hw::trap("the workspace is too small for batch-invariant rows");
+        }
+        let room = narrow(workspace.capacity()) / narrow(shape.rows).max(1);
+        schedule.parts = (room.saturating_sub(1) / O::State::WORDS as u32).max(1);
+    }
+
+    let Schedule { threads, parts, .. } = schedule;
+    let mut deliver = inlined!(|unit: Unit, state, is_shared: bool| {
+        let total = if is_shared {
+            let meeting = Meeting::new(workspace, unit.row, parts, [shape.rows as u32, threads]);
+            with_scope!(schedule, LaneSet::full, |scope| {
+                // The state goes first, so that no ticket is drawn twice for one part.
+                meeting.hand_in(scope, unit.exists, unit.part, state);
+                let is_last = meeting.is_last(meeting.draw_ticket(scope, unit.exists));
+                meeting.conclude(scope, &op, is_last, None)
+            })
+        } else {
+            (unit.exists && schedule.rank() == 0).then_some(state)
+        };
+        if let Some(total) = total {
+            emit(unit.row, op.finish(total));
+        }
+    });
+    // Where groups have one part each, they meet after the loop, which then needs far fewer registers.
+    let meets_afterwards = parts > 1 && !shape.invariant;
+    let (mut last, units) = (
+        (Unit::default(), op.identity()),
+        shape.rows * u64::from(parts),
+    );
+    schedule.for_each(
+        units,
+        inlined!(|number: u64, rank: u32| {
+            let (exists, number) = (number < units, number.min(units - 1));
+            let (row, part) = match parts {
+                1 => (number, 0),
+                _ if shape.invariant => (number % shape.rows, (number / shape.rows) as u32),
+                // Other rows are split only if there is a group for every part.
+                _ => {
+                    let rows = (shape.rows as u32).max(1);
+                    ((number as u32 % rows).into(), number as u32 / rows)
+                }
+            };
+            let share = Share::new(part * threads + rank, parts * threads);
+            // SAFETY: the row exists.
+            let (values, span) = unsafe { matrix.row(row) };
+            let state = fold_share(values.only_if(exists), &op, Some(shape.phase(span)), share);
+            let state = with_scope!(schedule, LaneSet::full, |scope| op
+                .reduce_across(scope.to_first(), state));
+            last = (Unit { row, part, exists }, state);
+            if !meets_afterwards {
+                deliver(last.0, state, parts > 1 && shape.invariant);
+            }
+        }),
+    );
+    if meets_afterwards {
+        deliver(last.0, last.1, true);
+    }
+}
+
+/// A part of a row: what one group reads at a time.
+#[derive(Clone, Copy, Default)]
+struct Unit {
+    row: u64,
+    part: u32,
+    exists: bool,
+}
