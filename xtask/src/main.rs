@@ -25,7 +25,8 @@ use crate::ptx::{Backends, Compilers};
 use crate::tools::Tools;
 
 /// The features of the crate, all of which are tested and linted.
-const FEATURES: &str = "--features=cuda_reduce/sim,cuda_reduce/half,cuda_reduce/num-complex";
+const FEATURES: &str =
+    "--features=cuda_reduce/sim,cuda_reduce/float8,cuda_reduce/half,cuda_reduce/num-complex";
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "The commands of cuda_reduce")]

@@ -55,10 +55,24 @@ impl Packed for i8 {
     }
 }
 
+/// An instruction can read either half of a register, but ptxas does not see that in a shift.
+#[cfg(any(feature = "half", feature = "float8"))]
+#[inline(always)]
+fn half_at(word: u32, place: usize) -> u16 {
+    let mut half = word as u16;
+    if place == 1 {
+        // SAFETY: a move between registers.
+        unsafe {
+            asm!("{{ .reg .b16 low; mov.b32 {{low, {}}}, {}; }}", lateout(reg16) half, in(reg32) word, options(pure, nomem, nostack));
+        }
+    }
+    half
+}
+
 #[cfg(any(feature = "half", feature = "float8"))]
 #[inline(always)]
 fn f16_at(word: u32, place: usize) -> f32 {
-    let half = (word >> (16 * place)) as u16;
+    let half = half_at(word, place);
     f32::from_bits(computed!(as_bits!(reg32, "cvt.f32.f16", ", {1}"); reg16 half))
 }
 
@@ -105,7 +119,7 @@ macro_rules! fp8 {
             fn widen_at(word: u32, place: usize) -> f32 {
                 if super::intrinsics::has_fp8!() {
                     // The two values of a pair share this instruction once it is compiled.
-                    let pair = (word >> (16 * (place / 2))) as u16;
+                    let pair = half_at(word, place / 2);
                     let halves = computed!(as_bits!(reg32, concat!("cvt.rn.f16x2.", $pair), ", {1}"); reg16 pair);
                     f16_at(halves, place % 2)
                 } else {
