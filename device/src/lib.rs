@@ -89,8 +89,8 @@ pub use op::*;
 pub use plain::*;
 pub use rows::{
     BatchInvariant, ColumnMajor, ColumnSum, ColumnSums, LaunchShape, Matrix, MatrixMut, Operand,
-    Ragged, Resources, Row, RowMajor, RowPlan, Rows, Values, VectorMut, for_each_row, map_rows,
-    reduce_rows, sum_columns,
+    Ragged, Resources, Row, RowMajor, RowPlan, Rows, Summing, Values, VectorMut, for_each_row,
+    map_rows, reduce_rows, sum_columns,
 };
 pub use value::{Convert, Float, Index, MAX_VALUE_BYTES, Number, Pair, Real, Value};
 pub use warp::*;

@@ -6,6 +6,7 @@ use cuda_reduce::{Convert, Float, Matrix, MatrixMut, RowPlan, for_each_row};
 pub const EPSILON: f32 = 1e-6;
 
 /// Adds `x` to `residual`, in place, and writes the weighted norm of each row of the sum to `out`.
+#[inline(always)]
 pub fn add_rms_norm<T: Convert>(
     plan: RowPlan<T>,
     x: Matrix<&[T]>,

@@ -4,6 +4,7 @@ use cuda_reduce::{Convert, LogSumExp, Matrix, MatrixMut, RowPlan, VectorMut, for
 
 /// Writes minus the log-probability of each row's target, and its gradient. A target that is not a
 /// column traps.
+#[inline(always)]
 pub fn cross_entropy<T: Convert>(
     plan: RowPlan<T>,
     logits: Matrix<&[T]>,

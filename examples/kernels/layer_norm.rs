@@ -7,6 +7,7 @@ pub const EPSILON: f32 = 1e-5;
 
 /// Brings each row to mean 0 and variance 1, and applies each column's weight and bias. It saves each
 /// row's mean and scale for the backward pass.
+#[inline(always)]
 pub fn layer_norm<T: Convert>(
     plan: RowPlan<T>,
     x: Matrix<&[T]>,

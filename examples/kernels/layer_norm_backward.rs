@@ -4,6 +4,7 @@ use cuda_reduce::{ColumnSums, Convert, Matrix, MatrixMut, RowPlan, Sum, sum_colu
 
 /// Writes the gradient of `x` to `dx`, and those of the weights and the biases to `sums`. The plan must
 /// be `summing_columns()`.
+#[inline(always)]
 pub fn layer_norm_backward<T: Convert>(
     plan: RowPlan<T>,
     [x, dy]: [Matrix<&[T]>; 2],

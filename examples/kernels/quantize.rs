@@ -9,6 +9,7 @@ pub const LEAST_PEAK: f32 = 1e-12;
 /// output times its row's scale is then near its input.
 ///
 /// For groups of 128, plan for `RowMajor::new(values / 128, 128)`.
+#[inline(always)]
 pub fn quantize<T: Convert, Q: Convert>(
     plan: RowPlan<T>,
     x: Matrix<&[T]>,

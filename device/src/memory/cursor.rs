@@ -24,6 +24,10 @@ pub trait Cursor: Copy {
     /// Visits the address, and the size of a value, in each array that is read.
     fn for_each_array(self, _visit: &mut dyn FnMut((usize, usize))) {}
 
+    /// Starts to bring a tile into L2.
+    #[inline(always)]
+    fn prefetch<K: Tiling>(self, _tile: Tile) {}
+
     /// # Safety
     /// The chunks that the tile has must be within the input.
     unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Self::Registers;
@@ -125,16 +129,22 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     }
 
     #[inline(always)]
+    fn prefetch<K: Tiling>(self, tile: Tile) {
+        if const { !A::IS_SHARED } {
+            unroll!(K::CHUNKS, |chunk| hw::prefetch(
+                self.address_of(tile, chunk).addr(),
+                tile.has(chunk)
+            ));
+        }
+    }
+
+    #[inline(always)]
     unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Registers<T> {
         if self.packs::<N>(tile) {
-            return Registers::new::<K, N>(inlined!(|chunk| if chunk < tile.chunks {
-                // SAFETY: the caller keeps within the input, and the chunks are aligned.
-                unsafe {
-                    self.address_of(tile, chunk)
-                        .load::<_, true>(tile.has(chunk))
-                }
-            } else {
-                Zeroable::zeroed()
+            // SAFETY: the caller keeps within the input, and the chunks are aligned.
+            return Registers::new::<K, N>(inlined!(|chunk| unsafe {
+                self.address_of(tile, chunk)
+                    .load::<_, true>(tile.has(chunk))
             }));
         }
         core::hint::cold_path();
@@ -151,7 +161,7 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
         }
         // Each narrow value is loaded into a register of its own, so they come a chunk at a time.
         let mut registers = Registers::new::<K, N>(inlined!(|_| Zeroable::zeroed()));
-        let mut left = tile.chunks as u32;
+        let mut left = K::CHUNKS as u32;
         while left > 0 {
             left = hw::opaque(left - 1);
             let first = gather(left as usize);
@@ -205,6 +215,12 @@ impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     fn for_each_array(self, visit: &mut dyn FnMut((usize, usize))) {
         self.0.for_each_array(visit);
         self.1.for_each_array(visit);
+    }
+
+    #[inline(always)]
+    fn prefetch<K: Tiling>(self, tile: Tile) {
+        self.0.prefetch::<K>(tile);
+        self.1.prefetch::<K>(tile);
     }
 
     #[inline(always)]

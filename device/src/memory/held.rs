@@ -18,8 +18,6 @@ pub struct Passes<K> {
     /// As for [`Walk::interleaved`].
     index: u32,
     share: Share,
-    /// How many chunks it holds: a constant, which may be less than the tiling's.
-    chunks: usize,
     tiling: PhantomData<K>,
 }
 
@@ -36,12 +34,11 @@ impl<K> Copy for Passes<K> {}
 /// come from passes over the same columns. An output may lie over the source only value for value.
 impl<K: Tiling> Passes<K> {
     #[inline(always)]
-    pub fn new(length: u64, index: u32, share: Share, chunks: usize) -> Self {
+    pub fn new(length: u64, index: u32, share: Share) -> Self {
         Self {
             length,
             index,
             share,
-            chunks,
             tiling: PhantomData,
         }
     }
@@ -56,25 +53,15 @@ impl<K: Tiling> Passes<K> {
         self.share
     }
 
-    /// The first tile of [`Passes::rest`]'s walk, in 32 bits.
     #[inline(always)]
     fn tile(&self) -> Tile {
-        let chunk = K::CHUNK as u32;
-        let column = self.index.wrapping_neg() % chunk + self.share.lane * chunk;
-        Tile {
-            column: column.into(),
-            gap: self.share.lanes * chunk,
-            left: self.length.min(i32::MAX as u64) as i32 - (column + chunk - 1) as i32,
-            chunks: self.chunks,
-            is_whole: false,
-            head: column,
-        }
+        Walk::interleaved::<K>(self.length, self.index, self.share).first_tile::<K>()
     }
 
     /// The whole walk, and how far the held tile goes, if any thread of the row has more.
     #[inline(always)]
     fn rest(&self) -> Option<(Walk, u64)> {
-        let held = u64::from(self.share.lanes * (K::CHUNK * self.chunks) as u32);
+        let held = u64::from(self.share.lanes * K::VALUES);
         let has_edges = !(self.index | self.length as u32).is_multiple_of(K::CHUNK as u32);
         if !(has_edges | (self.length > held)) {
             return None;
@@ -89,6 +76,12 @@ impl<K: Tiling> Passes<K> {
     pub unsafe fn hold<S: Source>(&self, source: S) -> Loaded<S> {
         // SAFETY: a tile has only chunks that are within the source.
         with_chunk_length!(K, |N| unsafe { source.start().load::<K, N>(self.tile()) })
+    }
+
+    /// Of the tile that the thread would hold.
+    #[inline(always)]
+    pub fn prefetch(&self, source: impl Source) {
+        source.start().prefetch::<K>(self.tile());
     }
 
     #[inline(always)]
@@ -146,11 +139,7 @@ impl<K: Tiling> Passes<K> {
         while offset < walk.extent {
             // SAFETY: passed on to the caller.
             with_chunk_length!(K, |N| unsafe {
-                copy_tile::<Further<K, S::Cursor>, N, _>(
-                    source,
-                    walk.tile::<Further<K, S::Cursor>>(offset),
-                    output.start(),
-                )
+                copy_tile::<Further<K, S::Cursor>, N, _>(source, walk.tile(offset), output.start())
             });
             offset = hw::opaque_counter(offset + walk.stride::<Further<K, S::Cursor>>());
         }

@@ -89,8 +89,6 @@ pub struct Tile {
     pub gap: u32,
     /// The distance to the end of the thread's chunks, as far as it matters.
     pub left: i32,
-    /// It has no more chunks than this, which is a constant.
-    pub chunks: usize,
     /// Whether all its chunks are known to exist.
     pub is_whole: bool,
     /// A column that is as aligned as these. If all threads have the same, ptxas knows that they branch alike.
@@ -104,7 +102,6 @@ impl Tile {
             column,
             gap: 0,
             left: exists.into(),
-            chunks: 1,
             is_whole: false,
             head: 0,
         }
@@ -112,7 +109,7 @@ impl Tile {
 
     #[inline(always)]
     pub fn has(self, chunk: usize) -> bool {
-        chunk < self.chunks && (self.is_whole || ((chunk as u32 * self.gap) as i32) < self.left)
+        self.is_whole || ((chunk as u32 * self.gap) as i32) < self.left
     }
 
     #[inline(always)]

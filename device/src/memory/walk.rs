@@ -15,8 +15,13 @@ use crate::value::Words;
 const COMPUTED_TILES: usize = 4;
 
 /// A thread's chunks and edges, in any source of one length.
+///
+/// As much as can be is the same for all of a matrix's threads, and so takes none of their registers.
 #[derive(Clone, Copy)]
 pub struct Walk {
+    length: u64,
+    /// The values before the first chunk, if the row is that long.
+    head: u32,
     /// The chunks start at the column `first`, `gap` apart, and before `end`.
     first: u64,
     gap: u32,
@@ -26,12 +31,8 @@ pub struct Walk {
     pub(super) extent: u64,
     /// Whether every chunk of every tile is known to exist.
     even: bool,
-    /// The edges are numbered from the row's start, and `head` of them come before the chunks.
-    head: u32,
-    edges: u32,
-    first_edge: u32,
-    edge_gap: u32,
-    in_chunks: u64,
+    /// Which of the edges it takes, counting from the row's start.
+    edges: Share,
 }
 
 impl Walk {
@@ -40,40 +41,48 @@ impl Walk {
     #[inline(always)]
     pub fn interleaved<K: Tiling>(length: u64, index: u32, share: Share) -> Self {
         let chunk = K::CHUNK as u32;
-        let head = u64::from(index.wrapping_neg() % chunk).min(length) as u32;
-        let in_chunks = (length - u64::from(head)) / u64::from(chunk) * u64::from(chunk);
+        let head = index.wrapping_neg() % chunk;
         Self {
-            first: u64::from(head) + u64::from(share.lane) * u64::from(chunk),
-            gap: share.lanes * chunk,
-            end: u64::from(head) + in_chunks,
-            extent: in_chunks,
-            even: false,
+            length,
             head,
-            edges: (length - in_chunks) as u32,
-            first_edge: share.lane,
-            edge_gap: share.lanes,
-            in_chunks,
+            first: (head + share.lane * chunk).into(),
+            gap: share.lanes * chunk,
+            end: length.wrapping_sub((chunk - 1).into()),
+            extent: length - length % u64::from(chunk),
+            even: false,
+            edges: share,
         }
     }
 
     /// Each thread gets one run of chunks, and the last gets the edges, so that the shares are in order.
     #[inline(always)]
     fn in_runs<K: Tiling>(length: u64, share: Share) -> Self {
-        let (all, chunk) = (Self::interleaved::<K>(length, 0, share), K::CHUNK as u64);
-        let run = (length / chunk).div_ceil(share.lanes.into()) * chunk;
-        let first = u64::from(share.lane) * run;
+        let (all, chunk) = (Self::interleaved::<K>(length, 0, share), K::CHUNK as u32);
+        let run = (length / u64::from(chunk)).div_ceil(share.lanes.into()) * u64::from(chunk);
+        let (first, is_last) = (u64::from(share.lane) * run, share.lane == share.lanes - 1);
         Self {
             first,
-            gap: chunk as u32,
-            end: all.end.min(first + run),
+            gap: chunk,
+            end: all.extent.min(first + run),
             extent: run,
-            first_edge: if share.lane == share.lanes - 1 {
-                0
-            } else {
-                all.edges
-            },
-            edge_gap: 1,
+            edges: Share::new(if is_last { 0 } else { chunk }, 1),
             ..all
+        }
+    }
+
+    /// The first tile, in 32 bits. The walk must be interleaved.
+    #[inline(always)]
+    pub(super) fn first_tile<K: Tiling>(&self) -> Tile {
+        let (column, end) = (
+            self.first as u32,
+            self.length.min(i32::MAX as u64) as i32 - (K::CHUNK as i32 - 1),
+        );
+        Tile {
+            column: self.first,
+            gap: self.gap,
+            left: end - column as i32,
+            is_whole: false,
+            head: column,
         }
     }
 
@@ -85,14 +94,13 @@ impl Walk {
 
     /// The tile that is `offset` columns after the first, and at most a tile past the end.
     #[inline(always)]
-    pub(super) fn tile<K: Tiling>(&self, offset: u64) -> Tile {
+    pub(super) fn tile(&self, offset: u64) -> Tile {
         let column = self.first + offset;
         let left = (self.end.wrapping_sub(column) as i64).min(i32::MAX.into());
         Tile {
             column,
             gap: self.gap,
             left: left as i32,
-            chunks: K::CHUNKS,
             is_whole: self.even,
             head: self.head,
         }
@@ -100,15 +108,13 @@ impl Walk {
 
     #[inline(always)]
     pub(super) fn for_each_edge<K: Tiling>(&self, mut visit: impl FnMut(Tile)) {
-        let mut number = self.first_edge;
-        while K::CHUNK > 1 && number < self.edges {
-            let skipped = if number < self.head {
-                0
-            } else {
-                self.in_chunks
-            };
+        let (head, chunk) = (self.head, K::CHUNK as u64);
+        let in_chunks = self.length.saturating_sub(head.into()) / chunk * chunk;
+        let mut number = self.edges.lane;
+        while K::CHUNK > 1 && number < (self.length - in_chunks) as u32 {
+            let skipped = if number < head { 0 } else { in_chunks };
             visit(Tile::single(skipped + u64::from(number), true));
-            number = hw::opaque(number + self.edge_gap);
+            number = hw::opaque(number + self.edges.lanes);
         }
     }
 
@@ -141,7 +147,7 @@ impl Walk {
             {
                 let whole = inlined!(|index: usize| Tile {
                     is_whole: true,
-                    ..self.tile::<K>(offset + index as u64 * stride)
+                    ..self.tile(offset + index as u64 * stride)
                 });
                 let join = inlined!(|left, right, _, _| op.combine(left, right));
                 total = add(
@@ -153,7 +159,7 @@ impl Walk {
         }
         let mut has_more = done.is_none() || offset < self.extent;
         while has_more {
-            total = add(total, fold(self.tile::<K>(offset)));
+            total = add(total, fold(self.tile(offset)));
             offset += stride;
             // A shared array's length is often a constant, and its loop is then best unrolled.
             if const { !S::Cursor::IS_SHARED } {

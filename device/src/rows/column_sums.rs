@@ -3,7 +3,6 @@
 //! The rows fall into batches. A group adds up a batch in registers, and writes its partial sums. The
 //! blocks that finish last then add those up, in a fixed order.
 
-use super::plan::held_chunks;
 use super::schedule::Schedule;
 use super::values::Brand;
 use super::{Row, RowPlan, Rows, Values, VectorMut};
@@ -14,7 +13,7 @@ use crate::memory::{
 };
 use crate::op::{Scope, Share, Sum};
 use crate::thread;
-use crate::unroll::{inlined, unroll};
+use crate::unroll::{inlined, smaller, unroll};
 use crate::value::array_of;
 use crate::warp::LaneSet;
 use bytemuck::Pod;
@@ -63,9 +62,18 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
     }
 }
 
+/// Marks a [`Row`] of [`sum_columns`], which has an example. Its threads hold fewer values each, since
+/// each sum takes a register for each.
+pub struct Summing<T>(PhantomData<T>);
+
+impl<T: Pod> Tiling for Summing<T> {
+    const CHUNK: usize = T::CHUNK;
+    const CHUNKS: usize = smaller(T::CHUNKS, 16 / T::CHUNK);
+}
+
 /// One of the sums of [`sum_columns`], which has an example.
 pub struct ColumnSum<'r, T> {
-    passes: Passes<T>,
+    passes: Passes<Summing<T>>,
     partial: Within<RawSlice<f32>>,
     held: &'r mut Registers<f32>,
     brand: Brand<'r>,
@@ -116,7 +124,7 @@ impl<'r, T: Pod> ColumnSum<'r, T> {
 pub fn sum_columns<T: Pod, const SUMS: usize>(
     plan: RowPlan<T, impl Rows>,
     sums: ColumnSums<SUMS>,
-    mut program: impl for<'r> FnMut(Row<'r, T>, [ColumnSum<'r, T>; SUMS]),
+    mut program: impl for<'r> FnMut(Row<'r, Summing<T>>, [ColumnSum<'r, T>; SUMS]),
 ) {
     drop(hw::enter::<T>("sum_columns").of_whole_grid());
     let (rows, batches) = (plan.rows(), plan.batches);
@@ -156,14 +164,18 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
 
     // A thread must have the same columns in all rows of a batch.
     let aligns = batches >= shape.rows || batches.is_multiple_of(T::CHUNK as u64);
-    let (schedule, tile) = (plan.schedule(), (aligns, const { held_chunks::<T>(true) }));
+    let schedule = plan.schedule();
     schedule.for_each(
         batches,
         inlined!(|batch: u64, rank: u32| if batch < batches {
-            let row_at =
-                inlined!(|index| Row::<T>::new(rows, (schedule, hw::unhoisted(rank)), index, tile));
+            let row_at = inlined!(|index| Row::<Summing<T>>::new(
+                rows,
+                (schedule, hw::unhoisted(rank)),
+                index,
+                aligns
+            ));
             let partial = inlined!(|sum: usize| within(planes[sum], batch * columns, columns, 1));
-            let mut held = [Passes::<T>::zeros(); SUMS];
+            let mut held = [Passes::<Summing<T>>::zeros(); SUMS];
             let zeros = from_fn(columns, inlined!(|_| 0.0));
             // SAFETY: both are as long as a row.
             unroll!(SUMS, |sum| unsafe {
@@ -171,7 +183,9 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
             });
             let mut index = batch;
             while index < shape.rows {
-                let (row, first) = (row_at(index), held.as_mut_ptr());
+                let (mut row, first) = (row_at(index), held.as_mut_ptr());
+                // The sums take so many registers that few rows are in flight.
+                row.next = Some(index + batches);
                 let sum = inlined!(|sum: usize| ColumnSum {
                     passes: row.passes,
                     partial: partial(sum),

@@ -13,7 +13,7 @@ mod schedule;
 mod values;
 mod views;
 
-pub use column_sums::{ColumnSum, ColumnSums, sum_columns};
+pub use column_sums::{ColumnSum, ColumnSums, Summing, sum_columns};
 pub use launch::{LaunchShape, Resources};
 pub use layout::{BatchInvariant, ColumnMajor, Ragged, RowMajor, Rows};
 pub use map::map_rows;

@@ -1,12 +1,11 @@
 //! How a row program is launched, worked out once on the host.
 
+use super::Summing;
 use super::launch::{Resources, for_program};
 use super::layout::{RowMajor, Rows};
 use super::schedule::{FRACTION_BITS, Schedule, TileSize};
-use crate::hw::{self, WARP_SIZE};
-use crate::memory::Tiling;
+use crate::hw::WARP_SIZE;
 use crate::thread;
-use crate::unroll::smaller;
 use bytemuck::{NoUninit, Pod};
 use core::marker::PhantomData;
 
@@ -47,9 +46,9 @@ unsafe impl<T: Pod, L: Rows + Pod> NoUninit for RowPlan<T, L> {}
 
 impl<T: Pod, L: Rows> RowPlan<T, L> {
     pub(super) fn new(rows: L, sums_columns: bool, resources: Resources) -> Self {
-        let tile = TileSize {
-            chunk: T::CHUNK as u32,
-            values: (T::CHUNK * held_chunks::<T>(sums_columns)) as u32,
+        let tile = match sums_columns {
+            true => TileSize::of::<Summing<T>>(),
+            false => TileSize::of::<T>(),
         };
         let launch = for_program(rows.shape(), tile, sums_columns, resources);
         Self {
@@ -127,15 +126,5 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
             rows,
             element: PhantomData,
         }
-    }
-}
-
-/// The chunks of each operand that a thread holds. Column sums take a register for each value.
-#[inline(always)]
-pub(super) const fn held_chunks<K: Tiling>(sums_columns: bool) -> usize {
-    if sums_columns {
-        smaller(K::CHUNKS, 16 / K::CHUNK)
-    } else {
-        K::CHUNKS
     }
 }

@@ -50,6 +50,8 @@ pub fn for_each_row<T: Pod>(plan: RowPlan<T, impl Rows>, program: impl FnMut(Row
 pub struct Row<'r, T> {
     index: u64,
     rows: u64,
+    /// The row that the same threads take next, where they are sure to take several.
+    pub(super) next: Option<u64>,
     pub(super) passes: Passes<T>,
     schedule: Schedule,
     brand: Brand<'r>,
@@ -76,7 +78,7 @@ impl<'r, K: Tiling> Row<'r, K> {
         schedule.for_each(
             count,
             inlined!(|index, rank| if index < count {
-                program(Row::new(rows, (schedule, rank), index, (true, K::CHUNKS)));
+                program(Row::new(rows, (schedule, rank), index, true));
             }),
         );
     }
@@ -87,19 +89,15 @@ impl<'r, K: Tiling> Row<'r, K> {
         rows: impl Rows,
         (schedule, rank): (Schedule, u32),
         index: u64,
-        (aligns, chunks): (bool, usize),
+        aligns: bool,
     ) -> Self {
         let (shape, span) = (rows.shape(), rows.span(index, u64::MAX));
         let phase = if aligns { shape.phase(span) } else { 0 };
         Self {
             index,
             rows: shape.rows,
-            passes: Passes::new(
-                span.length,
-                phase,
-                Share::new(rank, schedule.threads),
-                chunks,
-            ),
+            next: None,
+            passes: Passes::new(span.length, phase, Share::new(rank, schedule.threads)),
             schedule,
             brand: PhantomData,
         }
@@ -139,7 +137,12 @@ impl<'r, K: Tiling> Row<'r, K> {
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     pub fn load<A: Operand>(self, operand: A) -> Values<'r, Within<A::Input>> {
-        self.hold(operand.row_of(self.index, self.rows, self.len()))
+        let values = self.hold(operand.row_of(self.index, self.rows, self.len()));
+        if let Some(next) = self.next.filter(|&next| A::IS_MATRIX && next < self.rows) {
+            self.passes
+                .prefetch(operand.row_of(next, self.rows, self.len()));
+        }
+        values
     }
 
     /// The row's own value, from an input that has one for each row.

@@ -20,9 +20,12 @@ use core::cell::Cell;
     note = "pass a `Matrix`, or a slice with a value for each column",
     note = "a `MatrixMut` is read by `row.update(&mut matrix, |old| ..)`"
 )]
-pub trait Operand {
+pub trait Operand: Copy {
     /// Where its values are.
     type Input: Input;
+
+    #[doc(hidden)]
+    const IS_MATRIX: bool = false;
 
     /// Traps unless it has `rows` rows, and this one has `length` values.
     #[doc(hidden)]
@@ -48,6 +51,7 @@ impl<I: Input> Operand for I {
 
 impl<I: Input, L: Rows> Operand for Matrix<I, L> {
     type Input = I;
+    const IS_MATRIX: bool = true;
 
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]

@@ -36,6 +36,8 @@ pub fn trap_if(condition: bool, reason: &'static str) {
 /// The simulator has one order for all of global memory.
 pub fn fence() {}
 
+pub fn prefetch(_address: usize, _enabled: bool) {}
+
 pub fn block_size() -> u32 {
     block_dim().iter().product()
 }

@@ -154,3 +154,15 @@ fn to_global(cell: *mut u64) -> u64 {
     }
     address
 }
+
+/// Starts to bring a generic address into L2, if `enabled`.
+#[inline(always)]
+pub fn prefetch(address: usize, enabled: bool) {
+    // SAFETY: it is only a hint.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u32 p, {}, 0; @p prefetch.L2 [{}]; }}",
+            in(reg32) u32::from(enabled), in(reg64) address, options(nostack, nomem),
+        )
+    }
+}

@@ -31,7 +31,7 @@ mod sync;
 
 pub use float::*;
 pub use intrinsics::{block_dim, block_idx, grid_dim, thread_idx};
-pub use memory::{Shared, atomic_add, atomic_swap};
+pub use memory::{Shared, atomic_add, atomic_swap, prefetch};
 pub use shared::*;
 pub use symbols::*;
 pub use sync::*;
