@@ -88,9 +88,9 @@ pub use memory::{
 pub use op::*;
 pub use plain::*;
 pub use rows::{
-    BatchInvariant, ColumnMajor, ColumnSum, ColumnSums, LaunchShape, Matrix, MatrixMut, Operand,
-    Ragged, Resources, Row, RowMajor, RowPlan, Rows, Summing, Values, VectorMut, for_each_row,
-    map_rows, reduce_rows, sum_columns,
+    AcrossAxis, AlongAxis, BatchInvariant, ColumnMajor, ColumnSum, ColumnSums, LaunchShape, Matrix,
+    MatrixMut, Operand, Ragged, Resources, Row, RowMajor, RowPlan, Rows, Summing, Values,
+    VectorMut, for_each_row, map_rows, reduce_rows, sum_columns,
 };
 pub use value::{Convert, Float, Index, MAX_VALUE_BYTES, Number, Pair, Real, Value};
 pub use warp::*;

@@ -42,15 +42,15 @@ impl<S: Value> Meeting<S> {
     const BATCH: usize = larger(BATCH_CELLS / larger(S::WORDS, 1), 1);
 
     /// `placement` is whatever else decides which block has which part. Traps if the workspace has
-    /// no room for all the meetings up to `index`.
+    /// no room for it from `first_cell` on.
     #[inline(always)]
-    pub fn new(workspace: Workspace, index: u64, parts: u32, placement: [u32; 2]) -> Self {
+    pub fn new(workspace: Workspace, first_cell: u64, parts: u32, placement: [u32; 2]) -> Self {
         let cells = meeting_cells(parts.into(), S::WORDS);
         let mix = inlined!(
             |mark: u32, word: u32| (mark.rotate_left(15) ^ word).wrapping_mul(0x9e37_79b9)
         );
         Self {
-            counter: workspace.cells(index * cells, cells),
+            counter: workspace.cells(first_cell, cells),
             parts,
             mark: mix(
                 mix(mix(mix(0, S::WORDS as u32), placement[0]), placement[1]),
@@ -58,6 +58,22 @@ impl<S: Value> Meeting<S> {
             ) | 1,
             state: PhantomData,
         }
+    }
+
+    /// The whole meeting, for the state of a scope's first thread. Every thread of the warp must call it.
+    #[inline(always)]
+    pub fn attend<T, O: Operator<T, State = S>>(
+        self,
+        scope: impl Scope,
+        op: &O,
+        attends: bool,
+        part: u32,
+        state: S,
+    ) -> Option<S> {
+        // The state goes first, so that no ticket is drawn twice for one part.
+        self.hand_in(scope, attends, part, state);
+        let is_last = self.is_last(self.draw_ticket(scope, attends));
+        self.conclude(scope, op, is_last, None)
     }
 
     /// A scope that `attends` must have handed in its state, or go on to that without waiting for

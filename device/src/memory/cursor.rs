@@ -1,5 +1,6 @@
 //! The arrays behind an input, and how a tile of each is loaded and stored.
 
+use super::span::{Runs, Span};
 use super::tile::{Registers, Tile, Tiling};
 use crate::hw::{self, Address, Generic};
 use crate::unroll::{inlined, smaller, unroll};
@@ -18,8 +19,8 @@ pub trait Cursor: Copy {
     /// Whether all that it loads is in shared memory.
     const IS_SHARED: bool = false;
 
-    /// The values from `start` on, `step` apart.
-    fn strided(self, start: u64, step: u64) -> Self;
+    /// From the start of an input, to that of a span of it.
+    fn within(self, span: Span) -> Self;
 
     /// Visits the address, and the size of a value, in each array that is read.
     fn for_each_array(self, _visit: &mut dyn FnMut((usize, usize))) {}
@@ -37,11 +38,12 @@ pub trait Cursor: Copy {
     unsafe fn chunk<const N: usize>(registers: &Self::Registers, index: usize) -> [Self::Raw; N];
 }
 
-/// Values of `T` that are `step` apart, in any state space.
+/// Values of `T`, spaced as in a [`Span`], in any state space.
 #[derive(Clone, Copy)]
 pub struct Pointer<T, A> {
     address: A,
     step: u64,
+    runs: Option<Runs>,
     element: PhantomData<T>,
 }
 
@@ -60,28 +62,45 @@ impl<T, A: Address> Pointer<T, A> {
         Self {
             address,
             step: 1,
+            runs: None,
             element: PhantomData,
         }
     }
 
     /// Places past the end are computed too, but never touched.
     #[inline(always)]
-    fn after(&self, address: A, values: u64) -> A {
-        address.plus((values.wrapping_mul(self.step) as usize).wrapping_mul(size_of::<T>()))
+    fn after(address: A, values: u64) -> A {
+        address.plus((values as usize).wrapping_mul(size_of::<T>()))
     }
 
     /// Whether each chunk can move in as few instructions as its size allows.
     #[inline(always)]
     fn packs<const N: usize>(&self, tile: Tile) -> bool {
-        let first = self.after(self.address, tile.head.into()).addr();
         let piece = const { hw::piece_bytes::<[T; N], true>() };
-        (N == 1 || self.step == 1) && (piece <= align_of::<T>() || first.is_multiple_of(piece))
+        let mut is_contiguous = self.step == 1;
+        let mut places = Self::after(self.address, tile.head.into()).addr();
+        if let Some(runs) = self.runs {
+            is_contiguous &= (runs.length | tile.head).is_multiple_of(N as u32);
+            places |= (runs.stride as usize).wrapping_mul(size_of::<T>());
+        }
+        // Single values that are `step` apart are all as aligned as the first.
+        (N == 1 || is_contiguous) && (piece <= align_of::<T>() || places.is_multiple_of(piece))
     }
 
+    /// Of the value that is `offset` into a chunk.
     #[inline(always)]
-    fn address_of(&self, tile: Tile, chunk: usize) -> A {
-        let first = self.after(self.address, tile.column).opaque();
-        self.after(first, (chunk as u32 * tile.gap).into())
+    fn address_of(&self, tile: Tile, chunk: usize, offset: usize) -> A {
+        if let Some(runs) = self.runs {
+            let column = tile.column_of(chunk) + offset as u64;
+            return Self::after(self.address, runs.offset(column, self.step));
+        }
+        let step_on =
+            inlined!(|address, values: u64| Self::after(address, values.wrapping_mul(self.step)));
+        let first = step_on(self.address, tile.column).opaque();
+        step_on(
+            step_on(first, (chunk as u32 * tile.gap).into()),
+            offset as u64,
+        )
     }
 }
 
@@ -90,15 +109,15 @@ impl<T: Pod, A: Address> Pointer<T, A> {
     /// The tile must have the chunk, which must be writable.
     #[inline(always)]
     pub(super) unsafe fn store<const N: usize>(self, tile: Tile, chunk: usize, values: [T; N]) {
-        let address = self.address_of(tile, chunk);
         // SAFETY: the caller vouches for the chunk, and wide stores are used only where they are aligned.
         unsafe {
             if self.packs::<N>(tile) {
-                address.store::<_, true>(values, true);
+                self.address_of(tile, chunk, 0)
+                    .store::<_, true>(values, true);
             } else {
                 core::hint::cold_path();
                 unroll!(N, |offset| self
-                    .after(address, offset as u64)
+                    .address_of(tile, chunk, offset)
                     .store::<_, false>(values[offset], true));
             }
         }
@@ -116,10 +135,11 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     };
 
     #[inline(always)]
-    fn strided(self, start: u64, step: u64) -> Self {
+    fn within(self, span: Span) -> Self {
         Self {
-            address: self.after(self.address, start),
-            step: step.wrapping_mul(self.step),
+            address: Self::after(self.address, span.start),
+            step: span.step,
+            runs: span.runs,
             ..self
         }
     }
@@ -132,7 +152,7 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
     fn prefetch<K: Tiling>(self, tile: Tile) {
         if const { !A::IS_SHARED } {
             unroll!(K::CHUNKS, |chunk| hw::prefetch(
-                self.address_of(tile, chunk).addr(),
+                self.address_of(tile, chunk, 0).addr(),
                 tile.has(chunk)
             ));
         }
@@ -143,16 +163,15 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
         if self.packs::<N>(tile) {
             // SAFETY: the caller keeps within the input, and the chunks are aligned.
             return Registers::new::<K, N>(inlined!(|chunk| unsafe {
-                self.address_of(tile, chunk)
+                self.address_of(tile, chunk, 0)
                     .load::<_, true>(tile.has(chunk))
             }));
         }
         core::hint::cold_path();
         let gather = inlined!(|chunk| {
-            let address = self.address_of(tile, chunk);
             // SAFETY: the caller keeps within the input.
             array_of(inlined!(|offset| unsafe {
-                self.after(address, offset as u64)
+                self.address_of(tile, chunk, offset)
                     .load::<T, false>(tile.has(chunk))
             }))
         });
@@ -189,7 +208,7 @@ impl Cursor for () {
     const CHUNK: usize = 1;
 
     #[inline(always)]
-    fn strided(self, _: u64, _: u64) {}
+    fn within(self, _: Span) {}
 
     #[inline(always)]
     unsafe fn load<K: Tiling, const N: usize>(self, _: Tile) {}
@@ -208,8 +227,8 @@ impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     const CHUNK: usize = smaller(A::CHUNK, B::CHUNK);
 
     #[inline(always)]
-    fn strided(self, start: u64, step: u64) -> Self {
-        (self.0.strided(start, step), self.1.strided(start, step))
+    fn within(self, span: Span) -> Self {
+        (self.0.within(span), self.1.within(span))
     }
 
     fn for_each_array(self, visit: &mut dyn FnMut((usize, usize))) {

@@ -15,7 +15,7 @@ pub(crate) use cursor::{Cursor, Global};
 pub(crate) use held::Passes;
 pub use shared::SharedArray;
 pub use source::{FromFn, RawSlice, from_fn};
-pub(crate) use span::{Span, Within};
+pub(crate) use span::{Runs, Span, Within};
 pub(crate) use tile::{Registers, Streamed, Tiling};
 pub(crate) use walk::{fold_share, item_at, lift_one};
 

@@ -11,6 +11,38 @@ pub struct Span {
     pub length: u64,
     /// The distance between neighbouring values.
     pub step: u64,
+    /// Whether it has any follows from the layout's type, so the test folds away.
+    pub runs: Option<Runs>,
+}
+
+/// After every `length` values, the next run starts `stride` after the last did.
+#[derive(Clone, Copy)]
+pub struct Runs {
+    pub length: u32,
+    pub stride: u64,
+    /// One over the length, rounded down, with 32 bits after the point.
+    reciprocal: u32,
+}
+
+impl Runs {
+    #[inline(always)]
+    pub fn new(length: u32, stride: u64) -> Self {
+        Self {
+            length,
+            stride,
+            reciprocal: u32::MAX / length.max(1),
+        }
+    }
+
+    /// How far the value of this `number`, which is below 2^32 if it exists, is from the first.
+    #[inline(always)]
+    pub fn offset(self, number: u64, step: u64) -> u64 {
+        let estimate = ((u64::from(number as u32) * u64::from(self.reciprocal)) >> 32) as u32;
+        let run = estimate + u32::from(number as u32 - estimate * self.length >= self.length);
+        let within = number as u32 - run * self.length;
+        (u64::from(run).wrapping_mul(self.stride))
+            .wrapping_add(u64::from(within).wrapping_mul(step))
+    }
 }
 
 impl Span {
@@ -21,6 +53,16 @@ impl Span {
             start: 0,
             length: source.length(),
             step: 1,
+            runs: None,
+        }
+    }
+
+    /// How far a column's value is from the first.
+    #[inline(always)]
+    pub fn offset(self, column: u64) -> u64 {
+        match self.runs {
+            Some(runs) => runs.offset(column, self.step),
+            None => column.wrapping_mul(self.step),
         }
     }
 
@@ -29,7 +71,7 @@ impl Span {
     pub fn position(self, column: u64, offset: usize) -> Position {
         let column = column + offset as u64;
         Position {
-            index: self.start.wrapping_add(column.wrapping_mul(self.step)),
+            index: self.start.wrapping_add(self.offset(column)),
             row: self.row,
             column,
         }
@@ -41,6 +83,8 @@ impl Span {
 pub struct Within<S> {
     source: S,
     span: Span,
+    /// The span's column that is this source's first.
+    skipped: u64,
 }
 
 impl<S> Within<S> {
@@ -48,7 +92,21 @@ impl<S> Within<S> {
     /// The span must lie within the source.
     #[inline(always)]
     pub unsafe fn new(source: S, span: Span) -> Self {
-        Self { source, span }
+        Self {
+            source,
+            span,
+            skipped: 0,
+        }
+    }
+
+    /// The columns from `start` to `end`.
+    ///
+    /// # Safety
+    /// They must exist, and the span must be contiguous.
+    #[inline(always)]
+    pub unsafe fn part(mut self, start: u64, end: u64) -> Self {
+        (self.skipped, self.span.length) = (start, end - start);
+        self
     }
 
     /// Otherwise no values.
@@ -72,13 +130,12 @@ impl<S: Source> Source for Within<S> {
     #[inline(always)]
     fn start(&self) -> S::Cursor {
         // An address for each array would otherwise wait in registers from one pass to the next.
-        self.source
-            .start()
-            .strided(hw::unhoisted_index(self.span.start), self.span.step)
+        let start = hw::unhoisted_index(self.span.start + self.skipped);
+        self.source.start().within(Span { start, ..self.span })
     }
 
     #[inline(always)]
     fn items<const N: usize>(&self, raw: [Raw<S>; N], _: Span, column: u64) -> [S::Item; N] {
-        self.source.items(raw, self.span, column)
+        self.source.items(raw, self.span, self.skipped + column)
     }
 }

@@ -158,6 +158,7 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
                 start,
                 length,
                 step,
+                runs: None,
             },
         )
     });
@@ -165,9 +166,8 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     // A thread must have the same columns in all rows of a batch.
     let aligns = batches >= shape.rows || batches.is_multiple_of(T::CHUNK as u64);
     let schedule = plan.schedule();
-    schedule.for_each(
-        batches,
-        inlined!(|batch: u64, rank: u32| if batch < batches {
+    for (batch, rank) in schedule.turns(batches) {
+        if batch < batches {
             let row_at = inlined!(|index| Row::<Summing<T>>::new(
                 rows,
                 (schedule, hw::unhoisted(rank)),
@@ -201,8 +201,8 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
                 let passes = row_at(batch).passes;
                 passes.evaluate((partial(sum), &held[sum]), Some(partial(sum).start()));
             });
-        }),
-    );
+        }
+    }
 
     let _call = hw::enter::<T>("sum_columns");
     let Some(finishers) = finishers.finish() else {
@@ -211,24 +211,20 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     let lanes = (batches / BATCHES_PER_LANE).clamp(1, MOST_MERGING_LANES) as u32;
     let schedule = Schedule::of_lanes(lanes.next_power_of_two(), thread::block_size());
     let count = SUMS as u64 * columns;
-    schedule.for_each_among(
-        finishers,
-        count,
-        inlined!(|number: u64, rank: u32| {
-            let (mut plane, mut output, mut column) = (planes[0], sums.outputs[0].first, number);
-            unroll!(SUMS - 1, |previous| if column >= columns {
-                (plane, output) = (planes[previous + 1], sums.outputs[previous + 1].first);
-                column -= columns;
-            });
-            let partials = within(plane, column, batches, columns).only_if(number < count);
-            let state = fold_share(partials, &Sum, Some(0), Share::new(rank, schedule.threads));
-            let total = LaneSet::full(schedule.threads).reduce::<f32, _>(&Sum, state);
-            // SAFETY: the column exists, and one thread writes it.
-            unsafe {
-                VectorMut::new(output, columns).write(column, total, (number < count) & (rank == 0))
-            };
-        }),
-    );
+    for (number, rank) in schedule.turns_among(finishers, count) {
+        let (mut plane, mut output, mut column) = (planes[0], sums.outputs[0].first, number);
+        unroll!(SUMS - 1, |previous| if column >= columns {
+            (plane, output) = (planes[previous + 1], sums.outputs[previous + 1].first);
+            column -= columns;
+        });
+        let partials = within(plane, column, batches, columns).only_if(number < count);
+        let state = fold_share(partials, &Sum, Some(0), Share::new(rank, schedule.threads));
+        let total = LaneSet::full(schedule.threads).reduce::<f32, _>(&Sum, state);
+        // SAFETY: the column exists, and one thread writes it.
+        unsafe {
+            VectorMut::new(output, columns).write(column, total, (number < count) & (rank == 0))
+        };
+    }
 }
 
 /// As [`array_of`], of values that are not `Copy`, and need no drop.

@@ -1,6 +1,7 @@
 //! Launch shapes and workspace sizes, for the host. A whole array counts as one row.
 
 use super::schedule::{Machine, Schedule, Shape, TileSize};
+use super::slices::Cuts;
 use crate::grid::{Finishers, Workspace, meeting_cells};
 use crate::hw::WARP_SIZE;
 use crate::memory::{Global, Streamed, Tiling};
@@ -142,8 +143,14 @@ impl LaunchShape {
                     blocks: self.blocks.into(),
                     tile,
                 };
-                let parts = Schedule::to_reduce(shape, machine).parts;
-                (if parts > 1 { shape.rows } else { 0 }, parts)
+                match (
+                    Cuts::new(shape, machine),
+                    Schedule::to_reduce(shape, machine).parts,
+                ) {
+                    (Some(cuts), _) => (cuts.slices.into(), 1),
+                    (None, 1) => (0, 0),
+                    (None, parts) => (shape.rows, parts),
+                }
             }
         };
         // An operator with no identity carries a flag.
@@ -185,6 +192,9 @@ fn for_array(length: u64, tile: u32, resources: Resources) -> (u64, u32) {
 fn to_reduce(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     let largest = largest(THREADS, tile, resources);
     let blocks = resources.scaled(RESIDENT_BLOCKS);
+    if let Some(cuts) = Cuts::new(shape, Machine { blocks, ..largest }) {
+        return (cuts.slices.div_ceil(THREADS / WARP_SIZE).into(), THREADS);
+    }
     let [filling, most] =
         [Machine { blocks, ..largest }, largest].map(|machine| Schedule::to_reduce(shape, machine));
     // Short rows go to warps if that fills the chip.
@@ -252,12 +262,12 @@ pub(super) fn for_program(
         } else {
             shape.rows
         },
-        invariant: shape.invariant && (shape.ragged || shape.column_major),
+        invariant: shape.invariant && (shape.ragged || shape.interleaved),
         ..shape
     };
     let (_, threads) = to_map(batch, tile, resources);
     let mut row_threads = Schedule::to_map(batch, largest(threads, tile, resources)).threads;
-    if batch.rows <= resources.multiprocessors.into() && !shape.column_major {
+    if batch.rows <= resources.multiprocessors.into() && !shape.interleaved {
         // With multiprocessors to spare, a chunk for each thread is soonest done.
         let chunks = (shape.length / u64::from(tile.chunk)).min(512) as u32;
         row_threads = row_threads.max(match chunks {

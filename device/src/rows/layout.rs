@@ -9,6 +9,9 @@ use crate::unroll::inlined;
 use crate::value::Index;
 use bytemuck::{Pod, Zeroable};
 
+pub(super) const FALLING_OFFSETS: &str =
+    "a ragged row's offsets decrease or pass the end of the input";
+
 /// What the schedule needs of a layout. Users cannot name this trait, so only the crate has layouts.
 pub trait Layout: Copy {
     fn shape(&self) -> Shape;
@@ -16,15 +19,29 @@ pub trait Layout: Copy {
     /// Whether all rows lie within `length` values, as far as can be told without visiting them.
     fn fits(&self, length: u64) -> bool;
 
+    /// The offsets of ragged rows, where they are not batch-invariant.
+    #[inline(always)]
+    fn offsets(&self) -> Option<&[impl Index]> {
+        None::<&[u32]>
+    }
+
     /// The index at which the last row ends, where that does not overflow.
     fn extent(&self) -> u64;
+
+    /// Whether two rows, or two columns of one, may have the same index.
+    fn overlaps(&self) -> bool;
+
+    /// For the simulator, visits the start and the length of each contiguous run.
+    fn for_each_run(&self, length: u64, visit: &mut dyn FnMut(u64, u64));
 
     /// Row `row`, which exists. Traps if it does not lie within `length` values, where
     /// [`Layout::fits`] could not tell.
     fn span(&self, row: u64, length: u64) -> Span;
 }
 
-/// Rows within an [`Input`](crate::Input): [`RowMajor`], [`ColumnMajor`] or [`Ragged`].
+/// Rows within an [`Input`](crate::Input): [`RowMajor`](crate::RowMajor),
+/// [`ColumnMajor`](crate::ColumnMajor), [`AlongAxis`](crate::AlongAxis), [`AcrossAxis`](crate::AcrossAxis)
+/// or [`Ragged`].
 ///
 /// The suggestions are plain functions for the host. `T` is the type that the values are stored
 /// as. [`LaunchShape::tuned_for`] fits one to a card and a kernel. Any other shape that launches
@@ -40,6 +57,24 @@ pub trait Layout: Copy {
 /// assert_eq!(RowMajor::new(10, 2048).launch_to_map::<f32>().threads, 128);
 /// ```
 pub trait Rows: Layout {
+    /// The number of rows.
+    ///
+    /// ```
+    /// # use cuda_reduce::{AcrossAxis, Rows};
+    /// let channels = AcrossAxis::new(64, 3, 100);
+    /// assert_eq!((channels.count(), channels.columns()), (3, 6400));
+    /// ```
+    #[inline(always)]
+    fn count(self) -> u64 {
+        self.shape().rows
+    }
+
+    /// The number of values in each: for ragged rows the mean, rounded up.
+    #[inline(always)]
+    fn columns(self) -> u64 {
+        self.shape().length
+    }
+
     /// A plan for [`for_each_row`](crate::for_each_row).
     fn plan<T: Pod>(self) -> RowPlan<T, Self> {
         RowPlan::new(self, false, Resources::default())
@@ -70,109 +105,12 @@ pub trait Rows: Layout {
 
 impl<L: Layout> Rows for L {}
 
-/// Whether `runs` runs of `run` values, `stride` apart, lie within `length` values.
-#[inline(always)]
-fn strided_fits(runs: u64, run: u64, stride: u64, length: u64) -> bool {
-    let extent = || (runs - 1).checked_mul(stride)?.checked_add(run);
-    runs == 0 || run == 0 || extent().is_some_and(|extent| extent <= length)
-}
-
-macro_rules! matrix {
-    ($(#[$doc:meta])* $name:ident, column_major $column_major:literal, $stride_doc:literal) => {
-        $(#[$doc])*
-        #[repr(C)]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub struct $name {
-            rows: u64,
-            columns: u64,
-            stride: u64,
-        }
-
-        // SAFETY: it is three integers, of any values.
-        unsafe impl Zeroable for $name {}
-        // SAFETY: as above.
-        unsafe impl Pod for $name {}
-
-        impl $name {
-            /// `rows` rows of `columns` values, with no gaps.
-            #[inline(always)]
-            pub const fn new(rows: u64, columns: u64) -> Self {
-                Self { rows, columns, stride: if $column_major { rows } else { columns } }
-            }
-
-            #[doc = $stride_doc]
-            #[inline(always)]
-            pub const fn with_stride(self, stride: u64) -> Self {
-                Self { stride, ..self }
-            }
-
-            /// The number of rows.
-            #[inline(always)]
-            pub const fn count(self) -> u64 {
-                self.rows
-            }
-
-            /// The number of values in each.
-            #[inline(always)]
-            pub const fn columns(self) -> u64 {
-                self.columns
-            }
-        }
-
-        impl Layout for $name {
-            #[inline(always)]
-            fn shape(&self) -> Shape {
-                Shape { rows: self.rows, length: self.columns, stride: self.stride, column_major: $column_major, ragged: false, invariant: false }
-            }
-
-            #[inline(always)]
-            fn fits(&self, length: u64) -> bool {
-                let (runs, run) = self.shape().runs();
-                strided_fits(runs, run, self.stride, length)
-            }
-
-            #[inline(always)]
-            fn extent(&self) -> u64 {
-                match self.shape().runs() {
-                    (0, _) | (_, 0) => 0,
-                    (runs, run) => (runs - 1).wrapping_mul(self.stride).wrapping_add(run),
-                }
-            }
-
-            #[inline(always)]
-            fn span(&self, row: u64, _: u64) -> Span {
-                let (start, step) = if $column_major { (row, self.stride) } else { (row.wrapping_mul(self.stride), 1) };
-                Span { row, start, length: self.columns, step }
-            }
-        }
-    };
-}
-
-matrix! {
-    /// A matrix whose rows are contiguous. [`reduce_rows`](crate::reduce_rows) has an example.
-    RowMajor, column_major false, "Sets the distance from one row's start to the next's, in values."
-}
-
-matrix! {
-    /// A matrix whose columns are contiguous. Reducing its rows reduces the columns of the
-    /// row-major matrix in the same memory.
-    ///
-    /// ```
-    /// # use cuda_reduce::{ColumnMajor, Sum, Workspace, reduce_rows, sim::run_block};
-    /// # use std::cell::Cell;
-    /// let (values, sums) = ([1, 10, 0, 2, 20, 0], [Cell::new(0), Cell::new(0)]);
-    /// let rows = ColumnMajor::new(2, 2).with_stride(3);
-    /// let emit = |row: u64, sum| sums[row as usize].set(sum);
-    /// run_block(32, |_| reduce_rows(&values[..], rows, Sum, Workspace::NONE, emit)).unwrap();
-    /// assert_eq!(sums.map(Cell::into_inner), [3, 30]);
-    /// ```
-    ColumnMajor, column_major true, "Sets the distance from one column's start to the next's, in values."
-}
-
 /// Rows of differing lengths: row `r` is `offsets[r]..offsets[r + 1]`.
 ///
-/// Threads are shared out by the mean length, so a row far longer than the rest is slow. Offsets
-/// that are negative, decrease or pass the input's end trap.
+/// Warps get equal shares of the values, however the lengths vary. [`reduce_rows`](crate::reduce_rows)
+/// splits a long row among them, given its suggested workspace. In a row program a warp takes at least a
+/// whole row, so one huge row among short ones is slow. Offsets that are negative, decrease or pass the
+/// input's end trap.
 ///
 /// ```
 /// # use cuda_reduce::{Max, OrNone, Ragged, Workspace, reduce_rows, sim::run_block};
@@ -207,8 +145,8 @@ impl<I: Index> Layout for Ragged<'_, I> {
         Shape {
             rows,
             length,
-            stride: 0,
-            column_major: false,
+            interleaved: false,
+            neighbours: 1,
             ragged: true,
             invariant: false,
         }
@@ -230,6 +168,21 @@ impl<I: Index> Layout for Ragged<'_, I> {
     }
 
     #[inline(always)]
+    fn offsets(&self) -> Option<&[impl Index]> {
+        Some(self.offsets)
+    }
+
+    #[inline(always)]
+    fn overlaps(&self) -> bool {
+        false
+    }
+
+    fn for_each_run(&self, length: u64, visit: &mut dyn FnMut(u64, u64)) {
+        let spans = (0..self.shape().rows).map(|row| self.span(row, length));
+        spans.for_each(|span| visit(span.start, span.length));
+    }
+
+    #[inline(always)]
     fn span(&self, row: u64, length: u64) -> Span {
         let (start, end) = match self.offsets.get(row as usize..) {
             Some([start, end, ..]) => {
@@ -239,15 +192,13 @@ impl<I: Index> Layout for Ragged<'_, I> {
             }
             _ => (0, 0),
         };
-        hw::trap_if(
-            start > end || end > length,
-            "a ragged row's offsets decrease or pass the end of the input",
-        );
+        hw::trap_if(start > end || end > length, FALLING_OFFSETS);
         Span {
             row,
             start,
             length: end.wrapping_sub(start),
             step: 1,
+            runs: None,
         }
     }
 }
@@ -279,6 +230,15 @@ impl<L: Layout> Layout for BatchInvariant<L> {
     #[inline(always)]
     fn extent(&self) -> u64 {
         self.0.extent()
+    }
+
+    #[inline(always)]
+    fn overlaps(&self) -> bool {
+        self.0.overlaps()
+    }
+
+    fn for_each_run(&self, length: u64, visit: &mut dyn FnMut(u64, u64)) {
+        self.0.for_each_run(length, visit);
     }
 
     #[inline(always)]

@@ -9,23 +9,10 @@ use core::ops::Range;
 /// That takes a pass over the rows, so only the simulator does it.
 #[inline(always)]
 pub fn check<I: Input, U>(input: I, rows: impl Rows, output: *mut U) {
-    let shape = rows.shape();
-    let (runs, run) = shape.runs();
     if const { hw::IS_SIMULATED } && thread::global_rank() == 0 {
-        let bytes = |(first, size): (usize, usize)| {
-            let indices = (0..runs).map(|index| match shape.column_major {
-                true => (index * shape.stride, run),
-                false => {
-                    let span = rows.span(index, input.length());
-                    (span.start, span.length)
-                }
-            });
-            let address = move |index: u64| first + index as usize * size;
-            indices.map(move |(start, length)| address(start)..address(start + length))
-        };
-        let written = (output.addr(), size_of::<U>());
+        let (length, written) = (input.length(), (output.addr(), size_of::<U>()));
         input.start().for_each_array(&mut |read| {
-            if read != written && intersect(bytes(read), bytes(written)) {
+            if read != written && intersect(rows, length, read, written) {
                 hw::report_global_race(
                     "the output lies over the input, other than value for value",
                 );
@@ -34,14 +21,20 @@ pub fn check<I: Input, U>(input: I, rows: impl Rows, output: *mut U) {
     }
 }
 
-/// Both are in ascending order.
-fn intersect(
-    left: impl Iterator<Item = Range<usize>>,
-    right: impl Iterator<Item = Range<usize>>,
-) -> bool {
-    let mut right = right.filter(|range| !range.is_empty()).peekable();
-    left.filter(|range| !range.is_empty()).any(|own| {
-        while right.next_if(|other| other.end <= own.start).is_some() {}
-        right.peek().is_some_and(|other| other.start < own.end)
-    })
+/// Each array is its address, and the size of a value.
+fn intersect(rows: impl Rows, length: u64, left: (usize, usize), right: (usize, usize)) -> bool {
+    let bytes = |(first, size): (usize, usize), start: u64, count: u64| {
+        first + start as usize * size..first + (start + count) as usize * size
+    };
+    let meet = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
+    let (all, mut found) = (bytes(right, 0, rows.extent()), false);
+    rows.for_each_run(length, &mut |start, count| {
+        let own = bytes(left, start, count);
+        if !found && meet(&own, &all) {
+            rows.for_each_run(length, &mut |start, count| {
+                found |= meet(&own, &bytes(right, start, count))
+            });
+        }
+    });
+    found
 }

@@ -2,8 +2,8 @@
 
 use super::Summing;
 use super::launch::{Resources, for_program};
-use super::layout::{RowMajor, Rows};
 use super::schedule::{FRACTION_BITS, Schedule, TileSize};
+use super::{RowMajor, Rows};
 use crate::hw::WARP_SIZE;
 use crate::thread;
 use bytemuck::{NoUninit, Pod};

@@ -1,13 +1,14 @@
 //! Row programs: what happens to one row, whichever threads take it.
 
-use super::schedule::{Schedule, with_scope};
+use super::schedule::{Machine, Schedule, with_scope};
+use super::slices::{Cuts, Slice};
 use super::values::Brand;
 use super::views::Current;
 use super::{MatrixMut, Operand, RowPlan, Rows, Values, VectorMut};
-use crate::hw;
+use crate::hw::{self, WARP_SIZE};
 use crate::memory::{Input, Passes, Registers, Source, Tiling, Within, fold_share, item_at};
 use crate::op::{Max, Operator, Scope, Share, Sum, require_identity};
-use crate::unroll::inlined;
+use crate::thread;
 use crate::value::{Float, Index, Number, Real};
 use crate::warp::LaneSet;
 use bytemuck::Pod;
@@ -74,13 +75,31 @@ fn own_lanes(width: u32) -> LaneSet {
 impl<'r, K: Tiling> Row<'r, K> {
     #[inline(always)]
     pub(super) fn for_each(rows: impl Rows, schedule: Schedule, mut program: impl FnMut(Row<K>)) {
-        let count = rows.shape().rows;
-        schedule.for_each(
-            count,
-            inlined!(|index, rank| if index < count {
-                program(Row::new(rows, (schedule, rank), index, true));
-            }),
-        );
+        let (count, mut turns) = (rows.count(), schedule.turns(rows.count()));
+        let cuts = Cuts::new(rows.shape(), Machine::current::<K>()).filter(|_| schedule.is_lanes);
+        let mut slice = match rows.offsets().zip(cuts) {
+            Some((offsets, cuts)) => Some(Slice::of_warp(offsets, cuts).with_whole_rows()),
+            None => None,
+        };
+        // There is one call of the program, so that it is inlined.
+        loop {
+            let (index, end, place) = if let Some(slice) = &mut slice {
+                let Some((rows, lanes)) = slice.next_rows(K::VALUES) else {
+                    return;
+                };
+                let schedule = Schedule::of_lanes(lanes, WARP_SIZE);
+                let index = rows.start + u64::from(thread::lane() >> lanes.trailing_zeros());
+                (index, rows.end, (schedule, thread::lane() & (lanes - 1)))
+            } else {
+                let Some((index, rank)) = turns.next() else {
+                    return;
+                };
+                (index, count, (schedule, rank))
+            };
+            if index < end {
+                program(Row::new(rows, place, index, true));
+            }
+        }
     }
 
     /// The row must exist. Unless it `aligns`, its chunks start at its first column.

@@ -9,8 +9,10 @@ use crate::thread;
 
 /// A row that has its length alone to go by is split into parts of this many values a thread.
 const INVARIANT_PART_LENGTH: u64 = 1024;
-/// Neighbouring rows of a column-major matrix are neighbours in memory, and eight fill a sector.
-const COLUMN_MAJOR_LANES: u32 = 4;
+/// A warp then reads eight interleaved rows at a time, which in `f32` fill a sector.
+const INTERLEAVED_LANES: u32 = 4;
+/// About the fewest threads whose loads keep a chip's memory busy.
+const BUSY_THREADS: u32 = 1 << 16;
 /// A part must be worth its trip through the workspace.
 const FEWEST_PART_TILES: u64 = 4;
 /// The last group reads all the parts, so there must not be too many for it.
@@ -21,28 +23,18 @@ pub struct Shape {
     pub rows: u64,
     /// For ragged rows, the mean.
     pub length: u64,
-    /// For ragged rows, 0.
-    pub stride: u64,
-    pub column_major: bool,
+    /// Whether neighbouring rows are nearer in memory than neighbouring columns, and for how many.
+    pub interleaved: bool,
+    pub neighbours: u64,
     pub ragged: bool,
     pub invariant: bool,
 }
 
 impl Shape {
-    /// The number of contiguous runs in a matrix, and their length.
-    #[inline(always)]
-    pub fn runs(self) -> (u64, u64) {
-        if self.column_major {
-            (self.length, self.rows)
-        } else {
-            (self.rows, self.length)
-        }
-    }
-
     /// The index that a row's chunks are aligned by. A batch-invariant row's start at its first column.
     #[inline(always)]
     pub fn phase(self, span: Span) -> u32 {
-        if self.invariant || self.column_major {
+        if self.invariant || span.runs.is_some() || span.step != 1 {
             0
         } else {
             span.start as u32
@@ -125,9 +117,10 @@ pub fn narrow(count: u64) -> u32 {
     count.min(u32::MAX.into()) as u32
 }
 
-/// The fewest lanes that read a row in one tile each, up to a warp.
+/// The fewest lanes that read a row in one tile each, up to a warp. Interleaved rows get fewer, so that
+/// a warp reads whole sectors, unless that leaves fewer than `busy` threads.
 #[inline(always)]
-fn lanes_for(shape: Shape, tile: TileSize) -> u32 {
+fn lanes_for(shape: Shape, tile: TileSize, busy: u32) -> u32 {
     if shape.invariant && shape.ragged {
         return WARP_SIZE;
     }
@@ -135,13 +128,19 @@ fn lanes_for(shape: Shape, tile: TileSize) -> u32 {
     // The edges need no lanes of their own.
     let in_chunks = length - length % tile.chunk;
     let lanes = in_chunks.div_ceil(tile.values).next_power_of_two();
-    if !shape.column_major {
-        lanes
-    } else if shape.rows >= 1 << 16 && !shape.invariant {
-        1
-    } else {
-        lanes.min(COLUMN_MAJOR_LANES)
+    if !shape.interleaved {
+        return lanes;
     }
+    if shape.invariant {
+        return lanes.min(INTERLEAVED_LANES);
+    }
+    let side_by_side = match shape.rows >= BUSY_THREADS.into() {
+        true => WARP_SIZE,
+        false => 2 * tile.chunk,
+    };
+    let in_warp = (shape.neighbours.clamp(1, side_by_side.into()) as u32).next_power_of_two();
+    let filling = busy >> narrow(shape.rows).max(1).ilog2();
+    lanes.min((WARP_SIZE / in_warp).max(filling))
 }
 
 impl Schedule {
@@ -170,11 +169,14 @@ impl Schedule {
         }
     }
 
-    /// Whether a block takes each row: if it is longer than `warp_tiles` tiles for a warp.
+    /// Whether a block takes each row: if it is longer than `warp_tiles` tiles for a warp. It would read
+    /// interleaved rows a value from each sector, so lanes take those if there are at least `fewest_rows`.
     #[inline(always)]
-    fn takes_blocks(shape: Shape, machine: Machine, warp_tiles: u64) -> bool {
+    fn takes_blocks(shape: Shape, machine: Machine, warp_tiles: u64, fewest_rows: u64) -> bool {
         let is_long = shape.length > warp_tiles * u64::from(WARP_SIZE * machine.tile.values);
-        is_long && !shape.invariant && !(shape.column_major && shape.rows >= 64)
+        is_long
+            && !shape.invariant
+            && !(shape.interleaved && shape.neighbours > 4 && shape.rows >= fewest_rows)
     }
 
     /// For a reduction with an epilogue, which wants the row to stay on the chip.
@@ -186,14 +188,19 @@ impl Schedule {
         } else {
             2
         };
-        if Self::takes_blocks(shape, machine, warp_tiles) {
+        if Self::takes_blocks(
+            shape,
+            machine,
+            warp_tiles,
+            (BUSY_THREADS / WARP_SIZE / 2).into(),
+        ) {
             return Self::of_blocks(machine.block_size);
         }
         // On its own, a lane writes half a sector at a time.
-        let scatters = !shape.column_major && shape.length >= u64::from(2 * machine.tile.chunk);
+        let scatters = !shape.interleaved && shape.length >= u64::from(2 * machine.tile.chunk);
         let fewest = 1 + u32::from(scatters);
         Self::of_lanes(
-            lanes_for(shape, machine.tile).max(fewest),
+            lanes_for(shape, machine.tile, BUSY_THREADS).max(fewest),
             machine.block_size,
         )
     }
@@ -202,17 +209,17 @@ impl Schedule {
     pub fn to_reduce(shape: Shape, machine: Machine) -> Self {
         // Warps need no barriers, so they keep longer rows unless that would leave blocks idle.
         let warp_tiles = if shape.rows > machine.blocks { 15 } else { 2 };
-        let schedule = if Self::takes_blocks(shape, machine, warp_tiles) {
+        let schedule = if Self::takes_blocks(shape, machine, warp_tiles, 64) {
             Self::of_blocks(machine.block_size)
         } else {
-            Self::of_lanes(lanes_for(shape, machine.tile), machine.block_size)
+            Self::of_lanes(lanes_for(shape, machine.tile, 0), machine.block_size)
         };
         let groups = machine.blocks * u64::from(schedule.groups_per_block);
         let group_tile = u64::from(schedule.threads * machine.tile.values);
         let parts = if shape.invariant {
             // The suggested workspace must do for any input and any block, so neither counts here.
-            let lanes = u64::from(if shape.column_major {
-                COLUMN_MAJOR_LANES
+            let lanes = u64::from(if shape.interleaved {
+                INTERLEAVED_LANES
             } else {
                 WARP_SIZE
             });
@@ -262,33 +269,51 @@ impl Schedule {
         }
     }
 
-    /// Visits the numbers that fall to this thread's group, with its rank in that, for as long as any group
-    /// of its block has one below `count`. They keep in step, so some visit numbers that are not.
+    /// The numbers below `count` that fall to this thread's group.
     #[inline(always)]
-    pub fn for_each(self, count: u64, visit: impl FnMut(u64, u32)) {
-        self.for_each_among((thread::block_rank(), thread::grid_size()), count, visit);
+    pub fn turns(self, count: u64) -> Turns {
+        self.turns_among((thread::block_rank(), thread::grid_size()), count)
     }
 
     /// The same, as one of so many blocks.
     #[inline(always)]
-    pub fn for_each_among(
-        self,
-        (block, blocks): (u64, u64),
-        count: u64,
-        mut visit: impl FnMut(u64, u32),
-    ) {
+    pub fn turns_among(self, (block, blocks): (u64, u64), count: u64) -> Turns {
         if self.is_split {
             hw::barrier();
         }
-        // Neighbouring groups take neighbouring rows, which is what column-major data needs.
-        let mut first = block * u64::from(self.groups_per_block);
-        while first < count {
-            let (index, rank) = self.place();
-            visit(first + u64::from(index), rank);
-            first = hw::opaque_counter(first + blocks * u64::from(self.groups_per_block));
+        Turns {
+            schedule: self,
+            first: block * u64::from(self.groups_per_block),
+            step: blocks * u64::from(self.groups_per_block),
+            count,
         }
-        if self.is_split {
-            hw::barrier();
+    }
+}
+
+/// Each number comes with the thread's rank in its group. The groups of a block keep in step, so some get
+/// numbers past the count. Every thread of the block must go through to the end.
+pub struct Turns {
+    schedule: Schedule,
+    first: u64,
+    step: u64,
+    count: u64,
+}
+
+impl Iterator for Turns {
+    type Item = (u64, u32);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(u64, u32)> {
+        if self.first >= self.count {
+            if self.schedule.is_split {
+                hw::barrier();
+            }
+            return None;
         }
+        // Neighbouring groups take neighbouring rows, which is what interleaved rows need.
+        let (index, rank) = self.schedule.place();
+        let number = self.first + u64::from(index);
+        self.first = hw::opaque_counter(self.first + self.step);
+        Some((number, rank))
     }
 }

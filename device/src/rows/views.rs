@@ -1,6 +1,6 @@
 //! The memory that a row program reads and writes. Making a view is the only unsafe step.
 
-use super::layout::{RowMajor, Rows};
+use super::{RowMajor, Rows};
 use crate::hw::{self, Address, Generic};
 use crate::memory::{Global, Input, Raw, RawSlice, Source, Span, Within};
 use bytemuck::Pod;
@@ -141,11 +141,7 @@ impl<T: Pod, L: Rows> MatrixMut<T, L> {
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     pub unsafe fn new(first: *mut T, rows: L) -> Self {
-        let (runs, run) = rows.shape().runs();
-        hw::trap_if(
-            !rows.shape().ragged & (runs > 1) & (rows.shape().stride < run),
-            "the rows of the output overlap",
-        );
+        hw::trap_if(rows.overlaps(), "the rows of the output overlap");
         // SAFETY: passed on to the caller. Nothing between the rows is read.
         let input = unsafe { RawSlice::new(first, rows.extent() as usize) };
         Self {
