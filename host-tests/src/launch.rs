@@ -152,4 +152,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!([] (0 P0 A0) (1 P1 A1) (2 P2 A2) (3 P3 A3) (4 P4 A4) (5 P5 A5) (6 P6 A6) (7 P7 A7) (8 P8 A8) (9 P9 A9));
+tuples!([] (0 P0 A0) (1 P1 A1) (2 P2 A2) (3 P3 A3) (4 P4 A4) (5 P5 A5) (6 P6 A6) (7 P7 A7) (8 P8 A8) (9 P9 A9) (10 P10 A10));

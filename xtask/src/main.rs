@@ -95,7 +95,7 @@ fn demo(tools: &Tools) -> Result<()> {
     let harness = Harness::build(tools)?;
     // One build for every card, and one with the faster instructions.
     let mut units = ptx::units(&[Backend::Rustc], Some(&[70, 80]))?;
-    units.retain(|unit| unit.module == "examples");
+    units.retain(|unit| ["examples", "fused"].contains(&unit.module.as_str()));
     let ptx_dir = tempfile::tempdir()?;
     Compilers::rustc_only(tools).compile_all(&units, ptx_dir.path())?;
     let shell = shell()?;

@@ -7,6 +7,7 @@ mod composites;
 mod conversions;
 pub mod examples;
 mod floats;
+mod fused;
 mod grid;
 mod groups;
 mod harness;
@@ -44,6 +45,7 @@ pub fn all() -> Vec<Case> {
     known_traps::add(&mut table);
     rows::add(&mut table);
     grid::add(&mut table);
+    fused::add(&mut table);
     examples::add(&mut table);
     snippets::add(&mut table);
     table.0

@@ -2,12 +2,14 @@
 
 mod accuracy;
 mod arithmetic;
+mod bounded;
 mod order;
 mod scalar;
 mod statistics;
 
 pub use accuracy::Exact;
 pub use arithmetic::{expect_compensated_sum, expect_complex_product, expect_product, expect_sum};
+pub use bounded::{Bounded, expect_bounded};
 pub use order::{MAX, MAXIMUM, MIN, MINIMUM, Rule, expect_arg, expect_extreme};
 pub use scalar::{Floating, Scalar};
 pub use statistics::{TREE_DEPTH, expect_moments, expect_softmax};

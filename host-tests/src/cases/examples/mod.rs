@@ -4,8 +4,10 @@ mod arrays;
 mod blocks;
 mod matrices;
 
-use cuda_reduce_kernels::examples as k;
+use cuda_reduce::RowMajor;
+use cuda_reduce_kernels::{examples as k, fused};
 
+use super::fused::{norms, quantize, softmax};
 use crate::case::Table;
 use crate::run::Run;
 
@@ -39,6 +41,14 @@ pub const DEMOS: &[(&str, Demo)] = &[
         vec![
             matrices::softmax(run, 100, 1000),
             matrices::layer_norm(run, 100, 512),
+        ]
+    }),
+    ("Fused kernels in bf16: for_each_row", |run| {
+        let (matrix, groups) = (RowMajor::new(8, 1000), RowMajor::new(64, 128));
+        vec![
+            norms::add_rms_norm(run, fused::add_rms_norm_bf16, matrix),
+            softmax::cross_entropy(run, fused::cross_entropy_bf16, matrix),
+            quantize::to_i8(run, fused::quantize_i8_bf16, groups),
         ]
     }),
 ];
