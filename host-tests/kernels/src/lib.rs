@@ -67,6 +67,8 @@ pub mod operators;
 pub mod paths;
 #[cfg(any(feature = "places", not(target_arch = "nvptx64")))]
 pub mod places;
+#[cfg(any(feature = "programs", not(target_arch = "nvptx64")))]
+pub mod programs;
 #[cfg(any(feature = "rows", not(target_arch = "nvptx64")))]
 pub mod rows;
 #[cfg(any(feature = "scans", not(target_arch = "nvptx64")))]

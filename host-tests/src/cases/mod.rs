@@ -17,6 +17,7 @@ mod operators;
 mod paths;
 mod places;
 mod plan;
+mod programs;
 mod rows;
 mod scans;
 mod sequences;
@@ -44,6 +45,7 @@ pub fn all() -> Vec<Case> {
     hazards::add(&mut table);
     known_traps::add(&mut table);
     rows::add(&mut table);
+    programs::add(&mut table);
     grid::add(&mut table);
     fused::add(&mut table);
     examples::add(&mut table);
