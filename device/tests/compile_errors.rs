@@ -31,6 +31,39 @@ const MISUSES: &[[&str; 3]] = &[
     ["{ fn f<const N: usize>() { shared_array![u32; N]; } }", "{ const N: usize = 3; shared_array![u32; N] }", "generic parameters"],
 ];
 
+/// The same for the body of a function of `plan`, a slice `x`, and a `MatrixMut` called `m`.
+#[rustfmt::skip]
+const ROW_MISUSES: &[[&str; 3]] = &[
+    // Values that a later update has overwritten.
+    ["for_each_row(plan, |row| { let a = row.update(&mut m, |old| old); let b = row.update(&mut m, |old| old); row.sum(a); })",
+     "for_each_row(plan, |row| { let a = row.update(&mut m, |old| old); let b = row.update(&mut m, |old| old); row.sum(b); })",
+     "as mutable more than once"],
+    ["for_each_row(plan, |row| { let a = row.update(&mut m, |old| old); row.store(&m, row.load(x)); row.sum(a); })",
+     "for_each_row(plan, |row| { let a = row.update(&mut m, |old| old); row.sum(a); row.store(&m, row.load(x)); })",
+     "also borrowed as mutable"],
+    // The old values of an update, kept.
+    ["for_each_row(plan, |row| { let mut kept = None; row.update(&mut m, |old| { kept = Some(old); old }); })",
+     "for_each_row(plan, |row| { let mut kept = None; kept = Some(row.update(&mut m, |old| old)); })",
+     "captured variable in a `Fn` closure"],
+    // What belongs to one row, outside its closure.
+    ["let mut kept = None; for_each_row(plan, |row| kept = Some(row.load(x)))",
+     "let mut kept = None; for_each_row(plan, |row| kept = Some(row.sum(row.load(x))))",
+     "escapes outside of closure"],
+    ["let mut kept = None; for_each_row(plan, |row| kept = Some(row))",
+     "let mut kept = None; for_each_row(plan, |row| kept = Some(row.index()))",
+     "escapes outside of closure"],
+    // The values of two programs.
+    ["for_each_row(plan, |a| for_each_row(plan, |b| { b.sum(a.load(x)); }))",
+     "for_each_row(plan, |a| for_each_row(plan, |b| { b.sum(b.load(x)); }))",
+     "escapes outside of closure"],
+    ["for_each_row(plan, |a| for_each_row(plan, |b| { b.sum(b.load(x) + a.load(x)); }))",
+     "for_each_row(plan, |a| for_each_row(plan, |b| { b.sum(b.load(x) + a.load_one(x)); }))",
+     "escapes outside of closure"],
+    ["for_each_row(plan, |row| { row.load(&m); })",
+     "for_each_row(plan, |row| { row.load(Matrix::new(x, plan.rows())); })",
+     "a row program cannot load"],
+];
+
 const MANIFEST: &str = concat!(
     "[workspace]\n[package]\nname = 'misuse'\nedition = '2024'\n",
     "[dependencies]\ncuda_reduce.path = '",
@@ -59,13 +92,22 @@ fn build(call: &str, format: &str) -> Output {
 
 #[test]
 fn misuse_does_not_compile() {
-    for [wrong, right, words] in MISUSES {
-        let accepted = build(right, "short");
+    let in_function = |body| {
+        format!("{{ fn f(plan: RowPlan<f32>, x: &[f32], mut m: MatrixMut<f32>) {{ {body} }} }}")
+    };
+    let calls = MISUSES
+        .iter()
+        .map(|&[wrong, right, words]| (wrong.into(), right.into(), words));
+    let programs = ROW_MISUSES
+        .iter()
+        .map(|&[wrong, right, words]| (in_function(wrong), in_function(right), words));
+    for (wrong, right, words) in programs.chain(calls) {
+        let accepted = build(&right, "short");
         let errors = String::from_utf8_lossy(&accepted.stderr);
         assert!(accepted.status.success(), "{right} is rejected:\n{errors}");
 
         // The short format leaves out the source, so the call's own text cannot match.
-        let rejected = build(wrong, "short");
+        let rejected = build(&wrong, "short");
         let errors = String::from_utf8_lossy(&rejected.stderr);
         assert!(!rejected.status.success(), "{wrong} compiles");
         assert!(
