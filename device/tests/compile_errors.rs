@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::Mutex;
 
 /// A wrong call, the nearest right one, and part of the error.
 #[rustfmt::skip]
@@ -73,6 +74,9 @@ const MANIFEST: &str = concat!(
 
 /// A full build, as a check would not evaluate the const assertions.
 fn build(call: &str, format: &str) -> Output {
+    // The tests share one crate.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("misuse");
     let source = format!(
         "use cuda_reduce::*;\n\
@@ -90,30 +94,35 @@ fn build(call: &str, format: &str) -> Output {
         .unwrap()
 }
 
+fn assert_rejected(wrong: &str, right: &str, words: &str) {
+    let accepted = build(right, "short");
+    let errors = String::from_utf8_lossy(&accepted.stderr);
+    assert!(accepted.status.success(), "{right} is rejected:\n{errors}");
+
+    // The short format leaves out the source, so the call's own text cannot match.
+    let rejected = build(wrong, "short");
+    let errors = String::from_utf8_lossy(&rejected.stderr);
+    assert!(!rejected.status.success(), "{wrong} compiles");
+    assert!(
+        errors.contains(words),
+        "{wrong} does not say {words:?}:\n{errors}"
+    );
+}
+
 #[test]
-fn misuse_does_not_compile() {
+fn misused_row_programs_do_not_compile() {
     let in_function = |body| {
         format!("{{ fn f(plan: RowPlan<f32>, x: &[f32], mut m: MatrixMut<f32>) {{ {body} }} }}")
     };
-    let calls = MISUSES
-        .iter()
-        .map(|&[wrong, right, words]| (wrong.into(), right.into(), words));
-    let programs = ROW_MISUSES
-        .iter()
-        .map(|&[wrong, right, words]| (in_function(wrong), in_function(right), words));
-    for (wrong, right, words) in programs.chain(calls) {
-        let accepted = build(&right, "short");
-        let errors = String::from_utf8_lossy(&accepted.stderr);
-        assert!(accepted.status.success(), "{right} is rejected:\n{errors}");
+    for [wrong, right, words] in ROW_MISUSES {
+        assert_rejected(&in_function(wrong), &in_function(right), words);
+    }
+}
 
-        // The short format leaves out the source, so the call's own text cannot match.
-        let rejected = build(&wrong, "short");
-        let errors = String::from_utf8_lossy(&rejected.stderr);
-        assert!(!rejected.status.success(), "{wrong} compiles");
-        assert!(
-            errors.contains(words),
-            "{wrong} does not say {words:?}:\n{errors}"
-        );
+#[test]
+fn misuse_does_not_compile() {
+    for [wrong, right, words] in MISUSES {
+        assert_rejected(wrong, right, words);
     }
     for call in [
         "block_inclusive_scan(WIDE, |a, _| a)",

@@ -12,11 +12,11 @@ use cuda_reduce::{
 
 pub use job::{Job, Spacing, View};
 pub use recipe::{Step, link};
-pub use steps::Sums;
+pub use steps::{Program, Sums};
 pub use words::{Element, HASH, WIDE_HASH, mix, term};
 
-use job::{ByColumns, ByOffsets, ByRows, Order};
-use steps::{every_step, summing_steps};
+use job::{ByColumns, ByOffsets, ByRows};
+use steps::{follow, summing_steps};
 
 /// The size of the groups in `warps_around_rows`.
 pub const GROUP_THREADS: u32 = 64;
@@ -58,32 +58,41 @@ fn collectives(group: impl Group, calls: u32, mut own: u32) -> u32 {
     own
 }
 
-// Under each plan, operands narrower and wider than its type.
+macro_rules! programs {
+    ($($name:ident: $Order:ty, $Plan:ty, ($X:ty, $Weight:ty, $State:ty, $Out:ty), $($step:ident)*;)*) => {pastey::paste! {$(
+        /// The program of the kernel of this name.
+        pub struct [<$name:camel>];
+
+        impl Program for [<$name:camel>] {
+            type Order = $Order;
+            type Plan = $Plan;
+            type X = $X;
+            type Weight = $Weight;
+            type State = $State;
+            type Out = $Out;
+            const STEPS: u32 = Step::CHEAP $(| 1 << Step::$step as u32)*;
+        }
+
+        kernels! {
+            fn $name(job: Job<$Plan>) {
+                follow::<[<$name:camel>]>(job)
+            }
+        }
+    )*}};
+}
+
+// The order, the plan's type, those of the matrix, the weights, the state and the output, and the steps.
+programs! {
+    bytes: ByRows, u8, (u8, u16, u8, u32), Sum Update Store;
+    halves: ByRows, u16, (u16, u64, u16, u8), Sum UpdateAgain HashOld Store;
+    words: ByRows, u32, (u32, u8, u32, [u32; 3]), Sum Hash Update HashUpdated UpdateAgain HashOld MaxUpdated Store;
+    longs: ByRows, u64, ([u32; 3], [u8; 3], [u8; 3], u64), Sum UpdateAgain MaxUpdated Store;
+    triples: ByRows, u16, ([u8; 3], u8, u8, u8), Sum;
+    column_major: ByColumns, u64, (u64, u32, u8, u16), Sum Update HashUpdated;
+    ragged: ByOffsets, u64, (u32, u16, u64, u8), Sum Hash Update Store;
+}
+
 kernels! {
-    fn bytes(job: Job<u8>) {
-        every_step::<ByRows, _, u8, u16, u8, u32>(job)
-    }
-
-    fn halves(job: Job<u16>) {
-        every_step::<ByRows, _, u16, u64, [u8; 3], u8>(job)
-    }
-
-    fn words(job: Job<u32>) {
-        every_step::<ByRows, _, u64, u8, u32, [u32; 3]>(job)
-    }
-
-    fn longs(job: Job<u64>) {
-        every_step::<ByRows, _, [u32; 3], [u8; 3], u16, u64>(job)
-    }
-
-    fn column_major(job: Job<u64>) {
-        every_step::<ByColumns, _, u64, u32, u8, u16>(job)
-    }
-
-    fn ragged(job: Job<u32>) {
-        every_step::<ByOffsets, _, u32, u16, u64, u8>(job)
-    }
-
     fn one_column_sum(job: Job<u8>, sums: Sums<1>) {
         summing_steps::<ByRows, _, u16, 1>(job, sums)
     }

@@ -30,9 +30,14 @@ pub enum Step {
 }
 
 impl Step {
+    /// The steps that make no pass over the row, which every program has.
+    pub const CHEAP: u32 = Self::RETURNS | 1 << Self::Pick as u32 | 1 << Self::Chain as u32;
+    /// The steps that return early.
+    pub const RETURNS: u32 = 1 << Self::Skip as u32 | 1 << Self::Leave as u32;
+
     /// Whether the recipe has it.
     #[inline(always)]
-    pub fn is_in(self, recipe: u32) -> bool {
+    pub const fn is_in(self, recipe: u32) -> bool {
         recipe >> self as u32 & 1 != 0
     }
 }

@@ -4,34 +4,64 @@ use core::slice::from_raw_parts;
 
 use cuda_reduce::{ColumnSums, VectorMut, for_each_row, sum_columns};
 
-use super::{Element, HASH, Job, Order, Step, link, mix, term};
+use super::job::Order;
+use super::{Element, HASH, Job, Step, link, mix, term};
 
-/// Every step, on a matrix of `X`, weights of `W`, a state of `S` and an output of `U`.
+/// The types of a kernel's operands, and the steps that it is compiled with.
+#[allow(missing_docs)]
+pub trait Program {
+    type Order: Order;
+    type Plan: Element;
+    type X: Element;
+    type Weight: Element;
+    type State: Element;
+    type Out: Element;
+    /// A recipe. With every step in every kernel, the module would take minutes to compile.
+    const STEPS: u32;
+}
+
+/// Takes those of the program's steps that each row's recipe has.
 ///
 /// # Safety
-/// The job's pointers are valid for those types.
+/// The job's pointers are valid for the program's types.
 #[inline(always)]
-pub unsafe fn every_step<O: Order, T: Element, X: Element, W: Element, S: Element, U: Element>(
-    job: Job<T>,
-) {
+pub unsafe fn follow<P: Program>(job: Job<P::Plan>) {
+    /// The steps that the program lacks never reach the optimiser.
+    macro_rules! takes {
+        ($step:ident, $recipe:ident) => {
+            const { Step::$step.is_in(P::STEPS) }
+            &&Step::$step.is_in($recipe)
+        };
+    }
     // SAFETY: passed on to the caller.
-    let (plan, matrix, (recipes, results)) =
-        unsafe { (job.plan::<O>(), job.x::<O, X>(), job.by_row()) };
+    let (plan, matrix, (recipes, results)) = unsafe {
+        (
+            job.plan::<P::Order>(),
+            job.x::<P::Order, P::X>(),
+            job.by_row(),
+        )
+    };
     // SAFETY: as above.
-    let (mut state, out) = unsafe { (job.output::<O, S>(job.state), job.output::<O, U>(job.out)) };
+    let (mut state, out) = unsafe {
+        (
+            job.output::<P::Order, P::State>(job.state),
+            job.output::<P::Order, P::Out>(job.out),
+        )
+    };
     for_each_row(
         plan,
         #[cfg_attr(target_arch = "nvptx64", inline(always))]
         |row| {
-            let recipe = row.load_one(recipes);
+            let recipe = row.load_one(recipes) & P::STEPS;
             if Step::Skip.is_in(recipe) {
                 return;
             }
-            let (x, mut carry) = (row.load(matrix).map(X::word), row.index() as u32);
-            if Step::Sum.is_in(recipe) {
+            let (x, mut carry) = (row.load(matrix).map(P::X::word), row.index() as u32);
+            if takes!(Sum, recipe) {
                 // SAFETY: there are weights for the longest row.
-                let weights = row
-                    .load(unsafe { from_raw_parts(job.weights.cast::<W>(), row.len() as usize) });
+                let weights = row.load(unsafe {
+                    from_raw_parts(job.weights.cast::<P::Weight>(), row.len() as usize)
+                });
                 carry = mix(
                     carry,
                     row.sum(x.zip(weights).map(|(x, weight)| mix(x ^ weight.word(), 0))),
@@ -40,44 +70,45 @@ pub unsafe fn every_step<O: Order, T: Element, X: Element, W: Element, S: Elemen
             if Step::Pick.is_in(recipe) && !row.is_empty() {
                 carry = mix(carry, row.load_at(matrix, carry % row.len() as u32).word());
             }
-            if Step::Hash.is_in(recipe) {
+            if takes!(Hash, recipe) {
                 let link = link(recipe, carry);
                 carry = mix(carry, row.reduce(x.map(move |x| x ^ link), HASH));
             }
             if Step::Leave.is_in(recipe) {
                 return row.store_one(&results, carry);
             }
-            if Step::Update.is_in(recipe) {
-                let change = move |(old, x): (S, u32)| S::of(mix(old.word(), x ^ carry));
+            if takes!(Update, recipe) {
+                let change =
+                    move |(old, x): (P::State, u32)| P::State::of(mix(old.word(), x ^ carry));
                 let new = row.update(&mut state, |old| old.zip(x).map(change));
-                if Step::HashUpdated.is_in(recipe) {
-                    carry = mix(carry, row.reduce(new.map(S::word), HASH));
+                if takes!(HashUpdated, recipe) {
+                    carry = mix(carry, row.reduce(new.map(P::State::word), HASH));
                 }
             }
-            if Step::UpdateAgain.is_in(recipe) {
+            if takes!(UpdateAgain, recipe) {
                 let new = row.update(
                     &mut state,
                     #[cfg_attr(target_arch = "nvptx64", inline(always))]
                     |old| {
-                        let old = old.map(S::word);
-                        let hash = if Step::HashOld.is_in(recipe) {
+                        let old = old.map(P::State::word);
+                        let hash = if takes!(HashOld, recipe) {
                             row.reduce(old, HASH)
                         } else {
                             1
                         };
-                        old.map(move |old| S::of(mix(old, hash)))
+                        old.map(move |old| P::State::of(mix(old, hash)))
                     },
                 );
-                if Step::MaxUpdated.is_in(recipe) {
+                if takes!(MaxUpdated, recipe) {
                     let link = link(recipe, carry);
                     carry = mix(carry, row.max(new.map(move |new| new.word() ^ link)));
                 }
             }
-            if Step::Store.is_in(recipe) {
+            if takes!(Store, recipe) {
                 row.store(
                     &out,
                     x.indexed()
-                        .map(move |(x, column)| U::of(mix(x ^ carry, column))),
+                        .map(move |(x, column)| P::Out::of(mix(x ^ carry, column))),
                 );
             }
             row.store_one(&results, carry);

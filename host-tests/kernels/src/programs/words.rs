@@ -1,5 +1,7 @@
 //! Wrapping arithmetic in which every byte of a value counts, for the kernels and their references.
 
+use core::fmt::Debug;
+
 use bytemuck::Pod;
 use cuda_reduce::Operator;
 
@@ -16,7 +18,7 @@ pub fn term(word: u32, carry: u32) -> f32 {
 }
 
 /// What a matrix holds.
-pub trait Element: Pod {
+pub trait Element: Pod + Debug {
     /// Its digest.
     fn word(self) -> u32;
     /// A value that depends on the whole word.

@@ -3,11 +3,11 @@
 use std::array;
 
 use cuda_reduce_kernels::Kernel;
-use cuda_reduce_kernels::programs::{self as k, Job, Step, Sums, mix, term};
+use cuda_reduce_kernels::programs::{self as k, Element, Job, Step, Sums, mix, term};
 
 use super::geometry::{Geometry, Order, random_launch};
 use super::operand::Operand;
-use super::trial::{Shown, Trial, for_each_geometry, sum, words};
+use super::trial::{Trial, for_each_geometry, sum, words};
 use crate::case::Table;
 use crate::expect::{about, expect_eq};
 
@@ -21,7 +21,7 @@ pub fn add(table: &mut Table) {
 }
 
 /// The state's type and the order must be the kernel's.
-fn summing_steps<T: Shown, S: Shown, const SUMS: usize>(
+fn summing_steps<T: Element, S: Element, const SUMS: usize>(
     table: &mut Table,
     kernel: Kernel<(Job<T>, Sums<SUMS>)>,
     order: Order,
@@ -70,7 +70,7 @@ fn summing_steps<T: Shown, S: Shown, const SUMS: usize>(
 }
 
 /// Takes every row's steps, and gives the column sums.
-fn follow<T: Shown, S: Shown, const SUMS: usize>(
+fn follow<T: Element, S: Element, const SUMS: usize>(
     trial: &mut Trial<T, u8, S>,
     geometry: &Geometry,
 ) -> [Vec<f32>; SUMS] {

@@ -1,11 +1,11 @@
 //! Programs that are hard on the block's scratch: with a wide state, and between other collectives.
 
 use cuda_reduce::Operator;
-use cuda_reduce_kernels::programs::{self as k, GROUP_THREADS, HASH, WIDE_HASH, mix};
+use cuda_reduce_kernels::programs::{self as k, Element, GROUP_THREADS, HASH, WIDE_HASH, mix};
 use fastrand::Rng;
 
 use super::geometry::{Geometry, Order};
-use super::trial::{Shown, Trial, for_each_geometry, reduce, sum};
+use super::trial::{Trial, for_each_geometry, reduce, sum};
 use crate::case::Table;
 use crate::device::Shape;
 use crate::expect::{about, expect_eq};
@@ -43,14 +43,14 @@ pub fn add(table: &mut Table) {
     });
 }
 
-fn often_split<T: Shown>(rng: &mut Rng) -> Geometry {
+fn often_split<T: Element>(rng: &mut Rng) -> Geometry {
     match rng.u32(..3) {
         0 => Geometry::random::<T>(rng, Order::RowMajor),
         _ => Geometry::split::<T>(rng),
     }
 }
 
-fn check_hashes<T: Shown>(
+fn check_hashes<T: Element>(
     mut trial: Trial<T>,
     geometry: &Geometry,
     hash: impl Operator<u32, Output = u32>,

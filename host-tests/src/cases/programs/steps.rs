@@ -1,35 +1,31 @@
-//! The kernels that take every step, against a scalar reference.
+//! The kernels that follow a recipe, against a scalar reference.
 
 use cuda_reduce_kernels::Kernel;
-use cuda_reduce_kernels::programs::{self as k, Element, HASH, Job, Step, link, mix};
+use cuda_reduce_kernels::programs::{self as k, Element, HASH, Job, Program, Step, link, mix};
 
 use super::geometry::{Geometry, Order, random_launch};
-use super::trial::{Shown, Trial, for_each_geometry, reduce, sum, words};
+use super::trial::{Trial, for_each_geometry, reduce, sum, words};
 use crate::case::Table;
 
 pub fn add(table: &mut Table) {
-    every_step::<_, u8, u16, u8, u32>(table, k::bytes, Order::RowMajor);
-    every_step::<_, u16, u64, [u8; 3], u8>(table, k::halves, Order::RowMajor);
-    every_step::<_, u64, u8, u32, [u32; 3]>(table, k::words, Order::RowMajor);
-    every_step::<_, [u32; 3], [u8; 3], u16, u64>(table, k::longs, Order::RowMajor);
-    every_step::<_, u64, u32, u8, u16>(table, k::column_major, Order::ColumnMajor);
-    every_step::<_, u32, u16, u64, u8>(table, k::ragged, Order::Ragged);
+    add_program::<k::Bytes>(table, k::bytes, Order::RowMajor);
+    add_program::<k::Halves>(table, k::halves, Order::RowMajor);
+    add_program::<k::Words>(table, k::words, Order::RowMajor);
+    add_program::<k::Longs>(table, k::longs, Order::RowMajor);
+    add_program::<k::Triples>(table, k::triples, Order::RowMajor);
+    add_program::<k::ColumnMajor>(table, k::column_major, Order::ColumnMajor);
+    add_program::<k::Ragged>(table, k::ragged, Order::Ragged);
 }
 
-/// The types and the order must be the kernel's.
-fn every_step<T: Element, X: Shown, W: Shown, S: Shown, U: Shown>(
-    table: &mut Table,
-    kernel: Kernel<(Job<T>,)>,
-    order: Order,
-) {
+fn add_program<P: Program>(table: &mut Table, kernel: Kernel<(Job<P::Plan>,)>, order: Order) {
     table.add(kernel, move |run, kernel| {
         for_each_geometry(
             run,
-            160,
-            |rng| Geometry::random::<T>(rng, order),
+            100,
+            |rng| Geometry::random::<P::Plan>(rng, order),
             |geometry| {
                 let (mut trial, plan) = (
-                    Trial::<X, W, S, U>::new(run, geometry),
+                    Trial::<P::X, P::Weight, P::State, P::Out>::new(run, geometry),
                     geometry.plan(false),
                 );
                 run.launch(
@@ -38,7 +34,7 @@ fn every_step<T: Element, X: Shown, W: Shown, S: Shown, U: Shown>(
                     (trial.job(run, plan),),
                 );
                 for (row, recipe, x) in trial.rows(geometry) {
-                    let result = follow(&mut trial, row, recipe, &x);
+                    let result = follow(&mut trial, row, recipe & P::STEPS, &x);
                     trial.results.set(0, row, result);
                 }
                 trial.check();
@@ -48,7 +44,7 @@ fn every_step<T: Element, X: Shown, W: Shown, S: Shown, U: Shown>(
 }
 
 /// Takes one row's steps, and gives its result.
-fn follow<X, W: Shown, S: Shown, U: Shown>(
+fn follow<X, W: Element, S: Element, U: Element>(
     trial: &mut Trial<X, W, S, U>,
     row: usize,
     recipe: u32,

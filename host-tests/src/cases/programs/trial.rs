@@ -1,7 +1,5 @@
 //! The operands of one random program.
 
-use std::fmt::Debug;
-
 use cuda_reduce::{Operator, RowPlan};
 use cuda_reduce_kernels::programs::{Element, Job, Step};
 use fastrand::Rng;
@@ -11,11 +9,6 @@ use super::operand::Operand;
 use crate::buffer::Buffer;
 use crate::expect::about;
 use crate::run::Run;
-
-/// What a failure can show.
-pub trait Shown: Element + Debug {}
-
-impl<T: Element + Debug> Shown for T {}
 
 /// A matrix of `X`, weights of `W`, a state of `S` and an output of `U`.
 pub struct Trial<X, W = u8, S = u8, U = u8> {
@@ -30,11 +23,11 @@ pub struct Trial<X, W = u8, S = u8, U = u8> {
 
 /// Most steps are taken, and few rows return early.
 fn random_recipe(rng: &mut Rng) -> u32 {
-    let returns = 1 << Step::Skip as u32 | 1 << Step::Leave as u32;
-    (rng.u32(..) | rng.u32(..)) & !returns | rng.u32(..) & rng.u32(..) & rng.u32(..) & returns
+    (rng.u32(..) | rng.u32(..)) & !Step::RETURNS
+        | rng.u32(..) & rng.u32(..) & rng.u32(..) & Step::RETURNS
 }
 
-impl<X: Shown, W: Shown, S: Shown, U: Shown> Trial<X, W, S, U> {
+impl<X: Element, W: Element, S: Element, U: Element> Trial<X, W, S, U> {
     pub fn new(run: &Run, geometry: &Geometry) -> Self {
         let (mut rng, rows) = (run.rng(), geometry.lengths.len());
         let common = (rng.u32(..3) == 0).then(|| random_recipe(&mut rng));
@@ -100,7 +93,7 @@ pub fn for_each_geometry(
     }
 }
 
-pub fn words<T: Shown>(operand: &Operand<T>, row: usize, length: usize) -> Vec<u32> {
+pub fn words<T: Element>(operand: &Operand<T>, row: usize, length: usize) -> Vec<u32> {
     operand.row(row, length).map(T::word).collect()
 }
 
