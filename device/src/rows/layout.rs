@@ -57,24 +57,6 @@ pub trait Layout: Copy {
 /// assert_eq!(RowMajor::new(10, 2048).launch_to_map::<f32>().threads, 128);
 /// ```
 pub trait Rows: Layout {
-    /// The number of rows.
-    ///
-    /// ```
-    /// # use cuda_reduce::{AcrossAxis, Rows};
-    /// let channels = AcrossAxis::new(64, 3, 100);
-    /// assert_eq!((channels.count(), channels.columns()), (3, 6400));
-    /// ```
-    #[inline(always)]
-    fn count(self) -> u64 {
-        self.shape().rows
-    }
-
-    /// The number of values in each: for ragged rows the mean, rounded up.
-    #[inline(always)]
-    fn columns(self) -> u64 {
-        self.shape().length
-    }
-
     /// A plan for [`for_each_row`](crate::for_each_row).
     fn plan<T: Pod>(self) -> RowPlan<T, Self> {
         RowPlan::new(self, false, Resources::default())

@@ -75,7 +75,7 @@ fn own_lanes(width: u32) -> LaneSet {
 impl<'r, K: Tiling> Row<'r, K> {
     #[inline(always)]
     pub(super) fn for_each(rows: impl Rows, schedule: Schedule, mut program: impl FnMut(Row<K>)) {
-        let (count, mut turns) = (rows.count(), schedule.turns(rows.count()));
+        let (count, mut turns) = (rows.shape().rows, schedule.turns(rows.shape().rows));
         let cuts = Cuts::new(rows.shape(), Machine::current::<K>()).filter(|_| schedule.is_lanes);
         let mut slice = match rows.offsets().zip(cuts) {
             Some((offsets, cuts)) => Some(Slice::of_warp(offsets, cuts).with_whole_rows()),

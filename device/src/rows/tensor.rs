@@ -221,7 +221,7 @@ macro_rules! matrix {
             }
         }
 
-        plain_data!($name);
+        common_items!($name);
     };
 }
 
@@ -259,12 +259,26 @@ macro_rules! tensor {
             }
         }
 
-        plain_data!($name);
+        common_items!($name);
     };
 }
 
-macro_rules! plain_data {
+macro_rules! common_items {
     ($name:ident) => {
+        impl $name {
+            /// The number of rows.
+            #[inline(always)]
+            pub fn count(self) -> u64 {
+                self.shape().rows
+            }
+
+            /// The number of values in each.
+            #[inline(always)]
+            pub fn columns(self) -> u64 {
+                self.shape().length
+            }
+        }
+
         // SAFETY: it is all `u64`s, of any values.
         unsafe impl Zeroable for $name {}
         // SAFETY: as above.

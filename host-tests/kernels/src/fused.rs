@@ -15,7 +15,7 @@ mod softmax;
 
 use core::slice::from_raw_parts;
 
-use cuda_reduce::{ColumnSums, Matrix, MatrixMut, RowPlan, Rows, VectorMut};
+use cuda_reduce::{ColumnSums, Matrix, MatrixMut, RowPlan, VectorMut};
 use float8::F8E4M3;
 use half::bf16;
 

@@ -63,7 +63,9 @@ reducing! {
         affine_maps: AffineMaps, loudest: Loudest, matrices: Matrices, length: Length,
     }
     |job| job.column_major() => { column_major_places: Places, column_major_affine_maps: AffineMaps, column_major_survey: Survey }
-    |job| job.ragged(job.narrow_offsets) => { ragged_places: Places }
+    |job| job.along_axis() => { along_axis_places: Places }
+    |job| job.across_axis() => { across_axis_places: Places, across_axis_affine_maps: AffineMaps }
+    |job| job.ragged(job.narrow_offsets) => { ragged_places: Places, ragged_readers: Readers }
     |job| job.ragged(job.narrow_offsets.cast::<i32>()) => { signed_ragged_survey: Survey }
     |job| job.ragged(job.wide_offsets) => { ragged_affine_maps: AffineMaps }
     |job| job.row_major().batch_invariant() => { invariant_sum: FloatSum, invariant_generated: Generated }
@@ -78,6 +80,9 @@ mapping! {
         map_affine_maps: AffineMaps => Affine, map_matrices: Matrices => Matrix,
     }
     |job| job.column_major() => { map_column_major_places: Places => u64 }
+    |job| job.along_axis() => { map_along_axis_places: Places => u64 }
+    |job| job.across_axis() => { map_across_axis_dot: Dot => u16 }
+    |job| job.ragged(job.narrow_offsets) => { map_ragged_places: Places => u64 }
     |job| job.ragged(job.wide_offsets) => { map_ragged_affine_maps: AffineMaps => Affine }
     |job| job.row_major().batch_invariant() => { map_invariant_sum: FloatSum => u32 }
 }

@@ -3,7 +3,7 @@
 use core::slice::from_raw_parts;
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use cuda_reduce::{ColumnMajor, Ragged, RowMajor, Workspace};
+use cuda_reduce::{AcrossAxis, AlongAxis, ColumnMajor, Ragged, RowMajor, Workspace};
 
 use super::Sources;
 
@@ -25,6 +25,8 @@ pub struct Job<V, U> {
     pub rows: u64,
     pub columns: u64,
     pub stride: u64,
+    pub extents: [u64; 3],
+    pub strides: [u64; 3],
     /// The same offsets in both widths.
     pub narrow_offsets: *const u32,
     pub wide_offsets: *const u64,
@@ -51,11 +53,23 @@ macro_rules! matrix {
     };
 }
 
+macro_rules! tensor {
+    ($name:ident -> $Layout:ident) => {
+        #[inline(always)]
+        pub(crate) fn $name(self) -> $Layout {
+            let [outer, middle, inner] = self.extents;
+            $Layout::new(outer, middle, inner).with_strides(self.strides)
+        }
+    };
+}
+
 // Each PTX module uses only some.
 #[allow(dead_code)]
 impl<V, U> Job<V, U> {
     matrix!(row_major -> RowMajor);
     matrix!(column_major -> ColumnMajor);
+    tensor!(along_axis -> AlongAxis);
+    tensor!(across_axis -> AcrossAxis);
 
     #[inline(always)]
     pub(crate) unsafe fn ragged<'a, I: cuda_reduce::Index>(

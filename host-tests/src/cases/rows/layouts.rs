@@ -116,7 +116,7 @@ fn in_place<R: Reference<Item: Pod, Value: Debug>>(run: &Run, subject: Subject<R
     }
 }
 
-/// Enough rows to be preloaded, at lengths where a lane has a row to itself or a second tile.
+/// Rows at every alignment, of lengths where a lane has a row to itself, or several edges.
 fn short_dense_rows<R: Reference, U: Pod>(run: &Run, subject: Subject<R, U>) {
     for (chunks, tail) in [
         (3, 0),

@@ -3,13 +3,14 @@
 mod invariant;
 mod large;
 mod layouts;
+mod skewed;
 mod suggestions;
 mod traps;
 
 use cuda_reduce_kernels::reductions::*;
 use cuda_reduce_kernels::rows as k;
 
-use super::sequences::Order::{ColumnMajor, Ragged, RowMajor};
+use super::sequences::Order::{AcrossAxis, AlongAxis, ColumnMajor, Ragged, RowMajor};
 use super::sequences::sweeps::{add_alignments, add_all, add_lengths};
 use super::sequences::{Reducer, Reference, Subject, known};
 use crate::case::Table;
@@ -35,6 +36,27 @@ pub fn add(table: &mut Table) {
     add_all(
         table,
         Subject::<AffineMaps>::rows(k::ragged_affine_maps, Ragged),
+    );
+
+    add_all(
+        table,
+        Subject::<Places>::rows(k::along_axis_places, AlongAxis),
+    );
+    add_all(
+        table,
+        Subject::<Places>::rows(k::across_axis_places, AcrossAxis),
+    );
+    add_lengths(
+        table,
+        Subject::<AffineMaps>::rows(k::across_axis_affine_maps, AcrossAxis),
+    );
+    add_lengths(
+        table,
+        Subject::<Places, _>::map(k::map_along_axis_places, AlongAxis),
+    );
+    add_lengths(
+        table,
+        Subject::<Dot, _>::map(k::map_across_axis_dot, AcrossAxis),
     );
 
     add_lengths(table, row_major::<ByteSum>(k::byte_sum));
@@ -80,6 +102,7 @@ pub fn add(table: &mut Table) {
     known::normaliser(table, row_major(k::normaliser));
 
     layouts::add(table);
+    skewed::add(table);
     invariant::add(table);
     suggestions::add(table);
     traps::add(table);

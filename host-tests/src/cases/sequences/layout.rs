@@ -3,14 +3,24 @@
 use std::fmt;
 
 use bytemuck::Pod;
-use cuda_reduce::{ColumnMajor, LaunchShape, Position, Ragged, RowMajor, Rows};
+use cuda_reduce::{
+    AcrossAxis, AlongAxis, ColumnMajor, LaunchShape, Position, Ragged, RowMajor, Rows,
+};
 use fastrand::Rng;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
     RowMajor,
     ColumnMajor,
+    AlongAxis,
+    AcrossAxis,
     Ragged,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Axes {
+    pub extents: [u64; 3],
+    pub strides: [u64; 3],
 }
 
 #[derive(Clone)]
@@ -23,6 +33,8 @@ pub struct Layout {
     pub stride: Option<u64>,
     /// Empty for a matrix.
     pub offsets: Vec<u64>,
+    /// Used by tensors alone.
+    pub axes: Axes,
 }
 
 impl Layout {
@@ -35,6 +47,7 @@ impl Layout {
                 columns,
                 stride: None,
                 offsets: Vec::new(),
+                axes: Axes::default(),
             },
         }
     }
@@ -54,13 +67,47 @@ impl Layout {
             columns: 0,
             stride: None,
             offsets,
+            axes: Axes::default(),
         }
+    }
+
+    pub fn tensor(order: Order, axes: Axes) -> Self {
+        let [outer, middle, inner] = axes.extents;
+        let (rows, columns) = match order {
+            Order::AlongAxis => (outer * inner, middle),
+            _ => (middle, outer * inner),
+        };
+        Self {
+            axes,
+            ..Self::dense(order, rows, columns)
+        }
+    }
+
+    /// Its axes are as a rule in order, and have gaps between them at times.
+    fn random_tensor(rng: &mut Rng, order: Order, middle: u64, around: u64) -> Self {
+        let divisors = Vec::from_iter((1..=around).filter(|&inner| around.is_multiple_of(inner)));
+        let inner = rng.choice(divisors).unwrap_or(3);
+        let mut axes = Axes {
+            extents: [around / inner, middle, inner],
+            strides: [0; 3],
+        };
+        let (mut order_in_memory, mut stride) = ([2, 1, 0], 1 + u64::from(rng.u8(..8) == 0));
+        if rng.u8(..4) == 0 {
+            rng.shuffle(&mut order_in_memory);
+        }
+        for axis in order_in_memory {
+            axes.strides[axis] = stride;
+            stride = stride * axes.extents[axis] + [0, 0, 0, 1, 4][rng.usize(..5)];
+        }
+        Self::tensor(order, axes)
     }
 
     /// A matrix with or without gaps, or ragged rows of about this length, some of them empty.
     pub fn random(rng: &mut Rng, order: Order, rows: u64, columns: u64) -> Self {
         let dense = Self::dense(order, rows, columns);
         let stride = match (order, rng.u32(..3)) {
+            (Order::AlongAxis, _) => return Self::random_tensor(rng, order, columns, rows),
+            (Order::AcrossAxis, _) => return Self::random_tensor(rng, order, rows, columns),
             (Order::Ragged, _) => {
                 let mut offsets = vec![rng.u64(..5)];
                 for row in 0..rows as usize {
@@ -93,7 +140,15 @@ impl Layout {
     }
 
     pub fn positions(&self, row: u64) -> impl DoubleEndedIterator<Item = Position> + use<> {
+        let Axes {
+            extents: [_, _, inner],
+            strides,
+        } = self.axes;
+        let around = move |number: u64| number / inner * strides[0] + number % inner * strides[2];
+        let is_across = self.order == Order::AcrossAxis;
         let (start, step, length) = match self.order {
+            Order::AlongAxis => (around(row), strides[1], self.columns),
+            Order::AcrossAxis => (row * strides[1], 0, self.columns),
             Order::RowMajor => (row * self.distance(), 1, self.columns),
             Order::ColumnMajor => (row, self.distance(), self.columns),
             Order::Ragged => {
@@ -102,7 +157,12 @@ impl Layout {
             }
         };
         (0..length).map(move |column| Position {
-            index: start + column * step,
+            index: start
+                + if is_across {
+                    around(column)
+                } else {
+                    column * step
+                },
             row,
             column,
         })
@@ -130,7 +190,19 @@ impl Layout {
                 both::<T>(rows)
             }
         }
+        let Axes {
+            extents: [outer, middle, inner],
+            strides,
+        } = self.axes;
         match self.order {
+            Order::AlongAxis => ask::<T>(
+                AlongAxis::new(outer, middle, inner).with_strides(strides),
+                invariant,
+            ),
+            Order::AcrossAxis => ask::<T>(
+                AcrossAxis::new(outer, middle, inner).with_strides(strides),
+                invariant,
+            ),
             Order::RowMajor => ask::<T>(RowMajor::new(self.rows, self.columns), invariant),
             Order::ColumnMajor => ask::<T>(ColumnMajor::new(self.rows, self.columns), invariant),
             Order::Ragged => ask::<T>(Ragged::new(&self.offsets), invariant),
@@ -148,6 +220,7 @@ impl fmt::Display for Layout {
         } = self;
         match order {
             Order::Ragged => write!(f, "{rows} ragged rows up to {}", self.extent()),
+            Order::AlongAxis | Order::AcrossAxis => write!(f, "{order:?} of {:?}", self.axes),
             _ => write!(
                 f,
                 "{order:?} {rows} x {columns}, stride {}",

@@ -46,6 +46,8 @@ pub fn bare_job<V: Pod, U>(input: &Buffer<V>, len: usize, layout: &Layout) -> Jo
         rows: layout.rows,
         columns: layout.columns,
         stride: layout.stride.unwrap_or(NO_GAPS),
+        extents: layout.axes.extents,
+        strides: layout.axes.strides,
         narrow_offsets: ptr::dangling(),
         wide_offsets: ptr::dangling(),
         offsets_len: 0,
