@@ -69,7 +69,8 @@ fn assert_program_traps<A: Copy>(
 #[test]
 fn a_matrix_of_another_shape_traps() {
     let memory = Memory::zeroed();
-    let uses: [&dyn Fn(Row<f32>, RowMajor); 4] = [
+    type Use<'a> = &'a dyn Fn(Row<f32>, RowMajor);
+    let uses: [Use; 4] = [
         &|row, rows| _ = row.load(Matrix::new(&VALUES[..], rows)),
         &|row, rows| _ = row.load_at(Matrix::new(&VALUES[..], rows), 0_u32),
         &|row, rows| row.store(&memory.matrix(rows), row.load(&VALUES[..40])),
