@@ -38,7 +38,7 @@
 //! |---|---|
 //! | a value from each thread | [`block_reduce`], [`warp_reduce`], or a [`Group`] |
 //! | an array in shared memory | [`block_reduce_slice`] |
-//! | each row of a matrix | [`reduce_rows`], or [`map_rows`] for a softmax or a norm |
+//! | each row of a matrix | [`reduce_rows`], or [`for_each_row`] for a fused kernel |
 //! | a whole grid or array | [`grid_reduce`], [`grid_reduce_array`] |
 //!
 //! Each takes any [`Operator`].

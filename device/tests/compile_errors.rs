@@ -62,7 +62,7 @@ const ROW_MISUSES: &[[&str; 3]] = &[
      "escapes outside of closure"],
     ["for_each_row(plan, |row| { row.load(&m); })",
      "for_each_row(plan, |row| { row.load(Matrix::new(x, plan.rows())); })",
-     "a row program cannot load"],
+     "reads a `MatrixMut` by `row.update"],
 ];
 
 const MANIFEST: &str = concat!(

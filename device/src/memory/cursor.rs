@@ -175,7 +175,7 @@ impl<T: Pod, A: Address> Cursor for Pointer<T, A> {
                     .load::<T, false>(tile.has(chunk))
             }))
         });
-        if const { size_of::<T>() >= 4 || K::CHUNKS == 1 } {
+        if const { size_of::<T>() > 2 || K::CHUNKS == 1 } {
             return Registers::new::<K, N>(gather);
         }
         // Each narrow value is loaded into a register of its own, so they come a chunk at a time.

@@ -102,7 +102,8 @@ pub(crate) type Raw<S> = <<S as Source>::Cursor as Cursor>::Raw;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an input",
-    note = "pass a slice, a `SharedArray`, a `RawSlice` or `from_fn(..)`, or what the methods of `Input` make of them"
+    note = "pass a slice, a `SharedArray`, a `RawSlice` or `from_fn(..)`, or what the methods of `Input` make of them",
+    note = "a row program also loads a `Matrix`, and reads a `MatrixMut` by `row.update(&mut matrix, |old| ..)`"
 )]
 pub trait Input: Source {
     /// Applies a function to each value. A reduction applies it once to each, and

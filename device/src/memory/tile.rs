@@ -130,7 +130,7 @@ pub union Registers<T: Copy> {
 }
 
 impl<T: Pod> Registers<T> {
-    const IS_PACKED: bool = size_of::<T>() < 4;
+    const IS_PACKED: bool = size_of::<T>() <= 2;
 
     /// Whether the chunks exist or not, `chunk` must give some value for each.
     #[inline(always)]

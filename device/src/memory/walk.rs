@@ -168,10 +168,10 @@ impl Walk {
             has_more = offset < self.extent;
         }
         // An edge shares its sector with a chunk, which has brought it into the caches.
-        // SAFETY: an edge is within the source.
-        self.for_each_edge::<K>(inlined!(
-            |edge| total = add(total, unsafe { lift_at(source, op, edge) })
-        ));
+        self.for_each_edge::<K>(inlined!(|edge| {
+            // SAFETY: an edge is within the source.
+            total = add(total, unsafe { lift_at(source, op, edge) });
+        }));
         accumulator.finish(total)
     }
 }

@@ -82,7 +82,9 @@ pub struct ColumnSum<'r, T> {
 impl<'r, T: Pod> ColumnSum<'r, T> {
     /// Adds each value to its column's sum.
     #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
     pub fn add(&mut self, values: Values<'r, impl Input<Item = f32>>) {
+        let _call = hw::enter::<T>("ColumnSum::add");
         let sum = Zipped(self.partial, values.source).map(inlined!(|(sum, x): (f32, f32)| sum + x));
         // SAFETY: the brand shows that the values are of this row. A thread has the same columns in all
         // rows of a batch, and the partial sums are as long, and the batch's own.
@@ -126,7 +128,7 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     sums: ColumnSums<SUMS>,
     mut program: impl for<'r> FnMut(Row<'r, Summing<T>>, [ColumnSum<'r, T>; SUMS]),
 ) {
-    drop(hw::enter::<T>("sum_columns").of_whole_grid());
+    _ = hw::enter::<T>("sum_columns").of_whole_grid();
     let (rows, batches) = (plan.rows(), plan.batches);
     let (shape, columns) = (rows.shape(), rows.shape().length);
     hw::trap_if(shape.ragged, "ragged rows have no columns to sum");

@@ -58,7 +58,7 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
             let result = row.combine(values.map(inlined!(|(value, _)| value)), op);
             let epilogue = &epilogue;
             let finish = inlined!(move |(value, at)| epilogue(value, result, at));
-            row.store(&output, values.map(finish));
+            row.write(&output, values.map(finish));
         }),
     );
 }

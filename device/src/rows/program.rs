@@ -9,6 +9,7 @@ use crate::hw::{self, WARP_SIZE};
 use crate::memory::{Input, Passes, Registers, Source, Tiling, Within, fold_share, item_at};
 use crate::op::{Max, Operator, Scope, Share, Sum, require_identity};
 use crate::thread;
+use crate::unroll::inlined;
 use crate::value::{Float, Index, Number, Real};
 use crate::warp::LaneSet;
 use bytemuck::Pod;
@@ -41,7 +42,7 @@ use core::marker::PhantomData;
 #[inline(always)]
 #[cfg_attr(feature = "sim", track_caller)]
 pub fn for_each_row<T: Pod>(plan: RowPlan<T, impl Rows>, program: impl FnMut(Row<T>)) {
-    drop(hw::enter::<T>("for_each_row").of_whole_grid());
+    _ = hw::enter::<T>("for_each_row").of_whole_grid();
     Row::for_each(plan.rows(), plan.schedule(), program);
 }
 
@@ -77,10 +78,8 @@ impl<'r, K: Tiling> Row<'r, K> {
     pub(super) fn for_each(rows: impl Rows, schedule: Schedule, mut program: impl FnMut(Row<K>)) {
         let (count, mut turns) = (rows.shape().rows, schedule.turns(rows.shape().rows));
         let cuts = Cuts::new(rows.shape(), Machine::current::<K>()).filter(|_| schedule.is_lanes);
-        let mut slice = match rows.offsets().zip(cuts) {
-            Some((offsets, cuts)) => Some(Slice::of_warp(offsets, cuts).with_whole_rows()),
-            None => None,
-        };
+        let of_warp = inlined!(|(offsets, cuts)| Slice::of_warp(offsets, cuts).with_whole_rows());
+        let mut slice = rows.offsets().zip(cuts).map(of_warp);
         // There is one call of the program, so that it is inlined.
         loop {
             let (index, end, place) = if let Some(slice) = &mut slice {
@@ -246,7 +245,7 @@ impl<'r, K: Tiling> Row<'r, K> {
         output: &MatrixMut<T, impl Rows>,
         values: Values<'r, S>,
     ) {
-        let output = output.row_of(self.index, self.rows, self.len());
+        let _call = hw::enter::<T>("Row::store");
         self.write(output, values);
     }
 
@@ -288,7 +287,9 @@ impl<'r, K: Tiling> Row<'r, K> {
     ) -> Values<'r, Current<'m, T>> {
         let matrix = &*matrix;
         let old = matrix.row_of(self.index, self.rows, self.len());
-        let held = self.write(old, change(self.hold(old)));
+        let new = change(self.hold(old));
+        let _call = hw::enter::<T>("Row::update");
+        let held = self.write(matrix, new);
         matrix.version.update(|version| version.wrapping_add(1));
         Values {
             source: matrix.row_of(self.index, self.rows, self.len()),
@@ -334,11 +335,13 @@ impl<'r, K: Tiling> Row<'r, K> {
     }
 
     #[inline(always)]
-    fn write<T: Pod, S: Input<Item = T>>(
+    #[cfg_attr(feature = "sim", track_caller)]
+    pub(super) fn write<T: Pod, S: Input<Item = T>>(
         self,
-        output: Current<T>,
+        output: &MatrixMut<T, impl Rows>,
         Values { source, held, .. }: Values<'r, S>,
     ) -> Registers<T> {
+        let output = output.row_of(self.index, self.rows, self.len());
         // SAFETY: the brand shows that the values are of this row, and the output is as long.
         unsafe {
             let written = self.passes.evaluate((source, &held), Some(output.start()));

@@ -215,7 +215,7 @@ impl<'a, I: Index> Slice<'a, I> {
         let length = self.place(row + 1).wrapping_sub(self.place(row));
         let mut lanes = WARP_SIZE;
         unroll!(WARP_SIZE.ilog2() as usize, |level| {
-            let fewer = WARP_SIZE / 2 >> level;
+            let fewer = WARP_SIZE >> (level + 1);
             let is_among = (thread::lane() < WARP_SIZE / fewer) & (row < end);
             let is_long = length > ROW_COST + u64::from(fewer * MOST_LANE_TILES * tile);
             if !hw::any(ALL_LANES, is_among & is_long) {

@@ -15,11 +15,6 @@ use core::cell::Cell;
 ///     row.mean(row.load(operand))
 /// }
 /// ```
-#[diagnostic::on_unimplemented(
-    message = "a row program cannot load `{Self}`",
-    note = "pass a `Matrix`, or a slice with a value for each column",
-    note = "a `MatrixMut` is read by `row.update(&mut matrix, |old| ..)`"
-)]
 pub trait Operand: Copy {
     /// Where its values are.
     type Input: Input;
@@ -32,7 +27,6 @@ pub trait Operand: Copy {
     fn row_of(self, row: u64, rows: u64, length: u64) -> Within<Self::Input>;
 }
 
-#[diagnostic::do_not_recommend]
 impl<I: Input> Operand for I {
     type Input = I;
 
@@ -104,7 +98,7 @@ impl<I: Input, L: Rows> Matrix<I, L> {
     }
 }
 
-impl<'a, T: Pod, L: Rows> Matrix<&'a [T], L> {
+impl<T: Pod, L: Rows> Matrix<&[T], L> {
     /// The rows that start at `first`.
     ///
     /// # Safety
