@@ -30,7 +30,8 @@
 //! - Every thread gets the same bits, and the same launch gives the same bits every run.
 //! - Any sequence of calls is free of races, with no barrier from you.
 //! - A kernel's scratch is at most 4.5 KiB of shared memory for 32-bit states, 4 more if it also
-//!   has [`block_reduce_to_first`], and 9 KiB whatever it mixes. Warp functions use none.
+//!   has [`block_reduce_to_first`], and 9 KiB whatever it mixes. Warp functions use none, and a
+//!   [`Cluster`] adds its slots.
 //!
 //! # Where to look
 //!
@@ -72,6 +73,8 @@ mod warp;
 
 mod block;
 
+mod cluster;
+
 mod plain;
 
 mod grid;
@@ -79,6 +82,7 @@ mod grid;
 mod rows;
 
 pub use block::*;
+pub use cluster::Cluster;
 pub use grid::{Workspace, grid_reduce, grid_reduce_array};
 pub use group::Group;
 pub use hw::IntegerOp;

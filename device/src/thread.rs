@@ -51,17 +51,34 @@ ranks! {
     };
     lane -> u32, "This thread's number in its warp.", "7", rank() % WARP_SIZE;
     block_size -> u32, "The number of threads in a block.", "40", hw::block_size();
-    block_rank -> u64, "This block's number in the grid.", "5", {
-        let ([x, y, z], [width, height, _]) = (block_idx(), grid_dim());
-        u64::from(x) + u64::from(width) * u64::from(y + height * z)
-    };
-    grid_size -> u64, "The number of blocks in the grid.", "6", {
-        let [width, height, depth] = grid_dim();
-        u64::from(width) * u64::from(height * depth)
-    };
+    block_rank -> u64, "This block's number in the grid.", "5", hw::rank_in_grid(block_idx(), grid_dim());
+    grid_size -> u64, "The number of blocks in the grid.", "6", hw::volume_of_grid(grid_dim());
     global_rank -> u64, "This thread's number in the grid.", "239",
         block_rank() * u64::from(block_size()) + u64::from(rank());
     global_size -> u64, "The number of threads in the grid.", "240", grid_size() * u64::from(block_size());
+}
+
+/// The number of blocks in a cluster: 1 in a launch without clusters, and on a chip without them.
+///
+/// ```
+/// # use cuda_reduce::{sim::Launch, thread};
+/// assert_eq!(Launch::new((4, 3), 1).cluster((2, 3)).run(thread::cluster_size).unwrap()[0], 6);
+/// ```
+#[inline(always)]
+pub fn cluster_size() -> u32 {
+    hw::cluster_size()
+}
+
+/// This block's number in its cluster.
+///
+/// ```
+/// # use cuda_reduce::{sim::Launch, thread};
+/// let ranks = Launch::new((4, 2), 1).cluster((2, 2)).run(thread::cluster_rank);
+/// assert_eq!(ranks.unwrap(), [0, 1, 0, 1, 2, 3, 2, 3]);
+/// ```
+#[inline(always)]
+pub fn cluster_rank() -> u32 {
+    hw::cluster_rank()
 }
 
 /// Waits for every thread of the block, and makes their earlier writes visible to each other.

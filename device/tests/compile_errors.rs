@@ -29,6 +29,7 @@ const MISUSES: &[[&str; 3]] = &[
     ["Block::<96>::new().split::<48>()", "Block::<96>::new().split::<32>()", "whole number of the block's warps"],
     ["Block::<96>::new().split::<64>()", "Block::<96>::new().part::<64>(0)", "must fill the block"],
     ["Block::<1024>::new().split::<64>()", "Block::<960>::new().split::<64>()", "barriers for 15 groups"],
+    ["Cluster::new().reduce_slice(shared_array![u32; 4], Sum)", "Cluster::new().reduce_slice(&[1_u32][..], Sum)", "its own shared array"],
     ["{ fn f<const N: usize>() { shared_array![u32; N]; } }", "{ const N: usize = 3; shared_array![u32; N] }", "generic parameters"],
 ];
 

@@ -63,6 +63,16 @@ fn every_collective() -> Vec<Call> {
     ]
 }
 
+#[track_caller]
+fn assert_names(error: &Error, lines: &[u32]) {
+    for line in lines {
+        assert!(
+            error.to_string().contains(&format!("{}:{line}", file!())),
+            "line {line} is not in: {error}"
+        );
+    }
+}
+
 /// The kernel must fail in this way with either instruction set, and name these lines of this file.
 #[track_caller]
 fn assert_reported(kind: ErrorKind, lines: &[u32], kernel: impl Fn()) -> Vec<Error> {
@@ -70,12 +80,7 @@ fn assert_reported(kind: ErrorKind, lines: &[u32], kernel: impl Fn()) -> Vec<Err
         let outcome = Launch::new(1, THREADS).isa(isa).run(&kernel);
         let error = outcome.expect_err(&format!("nothing was reported of lines {lines:?}"));
         assert_eq!(error.kind(), kind, "{error}");
-        for line in lines {
-            assert!(
-                error.to_string().contains(&format!("{}:{line}", file!())),
-                "line {line} is not in: {error}"
-            );
-        }
+        assert_names(&error, lines);
         error
     };
     Vec::from([Isa::Sm70, Isa::Sm80].map(run))
@@ -247,4 +252,54 @@ fn traps_name_the_line() {
     ] {
         assert_reported(ErrorKind::Trap, &[call.line], call.make);
     }
+}
+
+/// Runs two blocks of one cluster, which must fail in this way and name these lines of this file.
+#[track_caller]
+fn assert_cluster_reported(kind: ErrorKind, lines: &[u32], kernel: impl Fn()) {
+    for seed in 0..4 {
+        let launch = Launch::new(2, THREADS).cluster(2).seed(seed);
+        let error = launch.run(&kernel).unwrap_err();
+        assert_eq!(error.kind(), kind, "{error}");
+        assert_names(&error, lines);
+    }
+}
+
+#[test]
+fn a_thread_or_a_block_that_skips_a_clusters_call_is_reported() {
+    for call in [
+        call!(Cluster::new().sum(1.0_f32)),
+        call!(Cluster::new().reduce_to_first(1, Sum)),
+        call!(Cluster::new().reduce_slice(&TABLE[..], Sum)),
+        call!(Cluster::new().exclusive_scan(1, Sum)),
+        call!(Cluster::new().broadcast(1, 70)),
+        call!(Cluster::new().count(true)),
+        call!(Cluster::new().sync()),
+    ] {
+        for skipping in [100..101, 64..128] {
+            assert_cluster_reported(ErrorKind::ReturnedEarly, &[call.line], || {
+                if !skipping.contains(&thread::global_rank()) {
+                    (call.make)();
+                }
+            });
+        }
+    }
+}
+
+#[test]
+fn blocks_of_a_cluster_in_different_calls_are_reported_with_both_lines() {
+    let sum = call!(Cluster::new().sum(1));
+    let max = call!(Cluster::new().max(1));
+    let kernel = || [sum.make, max.make][thread::cluster_rank() as usize]();
+    assert_cluster_reported(
+        ErrorKind::MismatchedCollectives,
+        &[sum.line, max.line],
+        kernel,
+    );
+}
+
+#[test]
+fn a_cluster_traps_before_sm_90() {
+    let call = call!(Cluster::new());
+    assert_reported(ErrorKind::Trap, &[call.line], call.make);
 }

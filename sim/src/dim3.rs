@@ -29,6 +29,15 @@ impl Dim3 {
         self.x <= limit.x && self.y <= limit.y && self.z <= limit.z
     }
 
+    /// How many whole `part`s fit along each dimension.
+    pub(crate) fn in_units_of(self, part: Self) -> Self {
+        (self.x / part.x, self.y / part.y, self.z / part.z).into()
+    }
+
+    pub(crate) fn rank_of(self, [x, y, z]: [u32; 3]) -> u32 {
+        x + self.x * (y + self.y * z)
+    }
+
     pub(crate) fn index_of(self, rank: u32) -> [u32; 3] {
         let row = rank / self.x;
         [rank % self.x, row % self.y, row / self.y]

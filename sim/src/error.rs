@@ -93,7 +93,8 @@ pub enum ErrorKind {
     /// A thread read shared memory that nothing had written.
     #[error("read of unwritten shared memory")]
     UnwrittenRead,
-    /// A shared access was out of bounds, misaligned, or to the memory of another block.
+    /// A shared access was out of bounds, misaligned, or to the memory of a block that is not in the
+    /// cluster or may not be running.
     #[error("invalid shared access")]
     InvalidSharedAccess,
     /// A shuffle's source lane does not exist or is outside the mask.

@@ -11,16 +11,19 @@
 pub enum Isa {
     /// Volta and Turing: no `redux.sync`, and up to 96 KiB of shared memory a block.
     Sm70,
-    /// Ampere and newer: `redux.sync`, and up to Hopper's 227 KiB of shared memory a block.
-    #[default]
+    /// Ampere and Ada: `redux.sync`, and up to 163 KiB of shared memory a block.
     Sm80,
+    /// Hopper and newer: clusters too, and up to 227 KiB of shared memory a block.
+    #[default]
+    Sm90,
 }
 
 impl Isa {
     pub(crate) fn max_shared_bytes(self) -> usize {
         match self {
             Self::Sm70 => 96 << 10,
-            Self::Sm80 => 227 << 10,
+            Self::Sm80 => 163 << 10,
+            Self::Sm90 => 227 << 10,
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::{Dim3, Error, ErrorKind, Isa};
 
 const MAX_BLOCK_THREADS: u32 = 1024;
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+const MAX_CLUSTER_BLOCKS: u32 = 16;
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
 /// Every thread's result is kept, so a larger launch would exhaust memory instead of failing.
 const MAX_LAUNCH_THREADS: u32 = 1 << 28;
@@ -46,6 +47,7 @@ pub fn run_block<R>(threads: u32, f: impl Fn(u32) -> R) -> Result<Vec<R>, Error>
 pub struct Launch {
     pub(crate) grid: Dim3,
     pub(crate) block: Dim3,
+    pub(crate) cluster: Dim3,
     pub(crate) seed: u64,
     pub(crate) isa: Isa,
     resident_blocks: u32,
@@ -55,7 +57,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// A launch with seed 0, [`Isa::Sm80`], two resident blocks and no dynamic shared memory.
+    /// A launch with seed 0, [`Isa::Sm90`], two resident blocks, and no clusters or dynamic shared memory.
     ///
     /// ```
     /// use cuda_reduce_sim::{Launch, thread};
@@ -66,12 +68,28 @@ impl Launch {
         Self {
             grid: grid.into(),
             block: block.into(),
+            cluster: 1.into(),
             seed: 0,
             isa: Isa::default(),
             resident_blocks: 2,
             dynamic_shared: 0,
             has_large_shared: false,
             patience: 1 << 26,
+        }
+    }
+
+    /// Groups the blocks into clusters of this shape, which must fill the grid. A cluster has up to 16
+    /// blocks, and they are resident together.
+    ///
+    /// ```
+    /// use cuda_reduce_sim::{Launch, thread};
+    ///
+    /// assert_eq!(Launch::new(4, 1).cluster(2).run(thread::cluster_rank), Ok(vec![0, 1, 0, 1]));
+    /// ```
+    pub fn cluster(self, blocks: impl Into<Dim3>) -> Self {
+        Self {
+            cluster: blocks.into(),
+            ..self
         }
     }
 
@@ -98,7 +116,8 @@ impl Launch {
         Self { isa, ..self }
     }
 
-    /// Sets how many blocks run interleaved. Together they may hold up to 16,384 threads.
+    /// Sets how many blocks run interleaved, which is rounded up to whole clusters. Together they may
+    /// hold up to 16,384 threads.
     ///
     /// ```
     /// use cuda_reduce_sim::{Launch, thread};
@@ -190,7 +209,28 @@ impl Launch {
 
     /// The number of blocks that run at once.
     pub(crate) fn slots(&self) -> usize {
-        self.resident_blocks.min(self.grid.volume()) as usize
+        (self.resident_blocks.min(self.grid.volume()) as usize)
+            .next_multiple_of(self.cluster_size().max(1))
+    }
+
+    pub(crate) fn cluster_size(&self) -> usize {
+        self.cluster.volume() as usize
+    }
+
+    /// The shape of the grid, in clusters.
+    pub(crate) fn clusters(&self) -> Dim3 {
+        self.grid.in_units_of(self.cluster)
+    }
+
+    /// The rank in the grid of a cluster's `member`.
+    pub(crate) fn block_of(&self, cluster: u32, member: u32) -> u32 {
+        let (outer, inner) = (
+            self.clusters().index_of(cluster),
+            self.cluster.index_of(member),
+        );
+        let shape = <[u32; 3]>::from(self.cluster);
+        self.grid
+            .rank_of([0, 1, 2].map(|axis| outer[axis] * shape[axis] + inner[axis]))
     }
 
     #[track_caller]
@@ -220,6 +260,7 @@ impl Launch {
         let Self {
             grid,
             block,
+            cluster,
             isa,
             dynamic_shared,
             ..
@@ -235,6 +276,12 @@ impl Launch {
             format!("a grid's dimensions are from 1 to {max_grid}, not {grid}")
         } else if grid.volume().saturating_mul(block.volume()) > MAX_LAUNCH_THREADS {
             format!("{grid} blocks of {block} exceed the simulator's {MAX_LAUNCH_THREADS} threads")
+        } else if !(1..=MAX_CLUSTER_BLOCKS).contains(&cluster.volume()) {
+            format!("a cluster has 1 to {MAX_CLUSTER_BLOCKS} blocks, not {cluster}")
+        } else if cluster.volume() > 1 && isa < Isa::Sm90 {
+            format!("{isa:?} has no clusters: they need `Isa::Sm90`")
+        } else if self.clusters().volume() * cluster.volume() != grid.volume() {
+            format!("clusters of {cluster} do not fill a grid of {grid}")
         } else if dynamic_shared > max_shared {
             format!("{isa:?} has {max_shared} bytes of shared memory, not {dynamic_shared}")
         } else if dynamic_shared > self.shared_limit() {

@@ -1,4 +1,4 @@
-//! A strict CPU model of CUDA threads, warps, barriers and shared memory.
+//! A strict CPU model of CUDA threads, warps, clusters, barriers and shared memory.
 //!
 //! A kernel is a closure that calls the functions in [`thread`]. Each simulated thread runs it as
 //! a coroutine on the calling OS thread, in an order drawn from a seed. What would hang a GPU or

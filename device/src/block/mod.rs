@@ -14,6 +14,7 @@ mod warp_reductions;
 
 pub(crate) use row_group::RowGroup;
 pub use storage::{CommonScratch, OwnScratch};
+pub(crate) use storage::{Slot, slot, slot_bytes};
 pub use warp_group::WarpGroup;
 
 use crate::group::{Calls, Scoped};

@@ -152,18 +152,26 @@ pub trait Slot: Copy {
     fn chunk(self, index: usize) -> Shared;
 
     /// # Safety
+    /// As for [`Slot::write`].
+    #[inline(always)]
+    unsafe fn store_chunk<const BYTES: usize>(self, index: usize, piece: Piece, enabled: bool) {
+        // SAFETY: passed on to the caller.
+        unsafe { self.chunk(index).store_piece::<BYTES>(piece, enabled) }
+    }
+
+    /// # Safety
     /// If `enabled`, the slot must lie in shared memory and be aligned.
     #[inline(always)]
     unsafe fn write<S: Value>(self, state: S, enabled: bool) {
         unroll!(S::WORDS.div_ceil(4), |chunk| {
             let word = inlined!(|index| state.word(4 * chunk + index));
-            let (address, piece) = (self.chunk(chunk), [word(0), word(1), word(2), word(3)]);
+            let piece = [word(0), word(1), word(2), word(3)];
             // SAFETY: passed on to the caller.
             unsafe {
                 match const { smaller(slot_bytes::<S>(), CHUNK_BYTES) } {
-                    4 => address.store_piece::<4>(piece, enabled),
-                    8 => address.store_piece::<8>(piece, enabled),
-                    _ => address.store_piece::<16>(piece, enabled),
+                    4 => self.store_chunk::<4>(chunk, piece, enabled),
+                    8 => self.store_chunk::<8>(chunk, piece, enabled),
+                    _ => self.store_chunk::<16>(chunk, piece, enabled),
                 }
             }
         });

@@ -5,17 +5,19 @@ mod calls;
 pub(crate) use calls::Calls;
 
 use crate::hw;
-use crate::memory::Input;
+use crate::memory::{Cursor, Input};
 use crate::op::{Max, Min, Operator, Scan, Scope, Sum, require_identity};
 use crate::value::{Value, require_size};
 
 /// Users cannot name this trait, so only the crate has groups.
 pub trait Scoped {
+    const SPANS_BLOCKS: bool = false;
+
     fn scope(&self) -> impl Scope;
 }
 
 /// Threads that reduce together: a [`Block`](crate::Block), a [`WarpGroup`](crate::WarpGroup),
-/// [`Lanes`](crate::Lanes) or [`MaskedLanes`](crate::MaskedLanes).
+/// [`Lanes`](crate::Lanes), [`MaskedLanes`](crate::MaskedLanes) or a [`Cluster`](crate::Cluster).
 ///
 /// Every thread of the group must make each call. Calls can follow each other with no barrier in
 /// between. Only [`Group::sync`] and [`Group::reduce_slice`] are barriers for your own memory.
@@ -204,6 +206,7 @@ pub trait Group: Scoped {
     /// threads pass the same one, and get the same bits. An empty one gives the identity.
     ///
     /// It first waits for the threads' earlier writes, and the memory may be overwritten straight after.
+    /// A [`Cluster`](crate::Cluster) takes no shared array, as each of its blocks has another.
     ///
     /// ```
     /// # use cuda_reduce::{*, sim::run_block};
@@ -213,7 +216,13 @@ pub trait Group: Scoped {
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     fn reduce_slice<I: Input, O: Operator<I::Item>>(&self, input: I, op: O) -> O::Output {
-        const { require_identity::<I::Item, O>() };
+        const {
+            require_identity::<I::Item, O>();
+            assert!(
+                !(Self::SPANS_BLOCKS && I::Cursor::IS_SHARED),
+                "each block of a cluster has its own shared array: reduce it with `block_reduce_slice`"
+            );
+        }
         Calls(self).reduce_slice(input, op)
     }
 

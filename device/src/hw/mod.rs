@@ -26,6 +26,34 @@ pub const WARP_SIZE: u32 = 32;
 /// ignored, and a constant mask spares the convergence check that a computed one costs.
 pub const ALL_LANES: u32 = u32::MAX;
 
+/// The most blocks that a cluster can have.
+pub const MOST_CLUSTER_BLOCKS: u32 = 16;
+
+/// The number of a place in a grid, whose y and z have 16 bits each.
+#[inline(always)]
+pub fn rank_in_grid([x, y, z]: [u32; 3], [width, height, _]: [u32; 3]) -> u64 {
+    u64::from(x) + u64::from(width) * u64::from(y + height * z)
+}
+
+#[inline(always)]
+pub fn volume_of_grid([width, height, depth]: [u32; 3]) -> u64 {
+    u64::from(width) * u64::from(height * depth)
+}
+
+/// This cluster's number in the grid. Without clusters it is the block's.
+#[inline(always)]
+#[expect(dead_code, reason = "no row is shared among a cluster yet")]
+pub fn cluster_index() -> u64 {
+    rank_in_grid(cluster_idx(), cluster_grid_dim())
+}
+
+/// The number of clusters in the grid.
+#[inline(always)]
+#[expect(dead_code, reason = "no row is shared among a cluster yet")]
+pub fn cluster_count() -> u64 {
+    volume_of_grid(cluster_grid_dim())
+}
+
 /// Runs `call`, whose arguments LLVM does not see until it has inlined it.
 ///
 /// Before inlining, LLVM does not know that a call holds warp instructions. Given an argument such

@@ -35,7 +35,7 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn new(rank: u32, threads: usize, rng: Rng) -> Self {
+    pub fn new(rank: u32, threads: usize, has_peers: bool, rng: Rng) -> Self {
         let warps = 0..threads.div_ceil(WARP_SIZE);
         Self {
             rank,
@@ -46,7 +46,7 @@ impl Block {
             warps: warps
                 .map(|warp| Warp::new(existing_lanes(threads, warp)))
                 .collect(),
-            shared: SharedMemory::new(threads, rng),
+            shared: SharedMemory::new(threads, has_peers, rng),
             barriers: Default::default(),
             threads,
             returned: Vec::new(),
@@ -128,6 +128,26 @@ impl Block {
 
     pub fn is_finished(&self) -> bool {
         self.returned.len() == self.threads
+    }
+
+    /// Fails if the block has finished, and nothing puts a peer's write to its memory before that.
+    pub fn check_exit(&self) -> Checked {
+        let Some(&last) = self.returned.last().filter(|_| self.is_finished()) else {
+            return Ok(());
+        };
+        let progress = self
+            .returned
+            .iter()
+            .map(|&thread| self.shared.shadow.progress(thread));
+        let furthest = progress.max_by_key(|progress| progress.acquired);
+        let Some(writer) = self.shared.late_writer(furthest.unwrap_or_default()) else {
+            return Ok(());
+        };
+        let summary =
+            "a write to a block that may have exited: the cluster's barrier must follow it";
+        Err(Fault::new(ErrorKind::InvalidSharedAccess, summary)
+            .by(writer, format_args!("writes to block {}", self.rank))
+            .by_thread(self.rank, last, None, "returned"))
     }
 
     /// Adds one thread from each waiting group to a deadlock report.

@@ -3,10 +3,12 @@
 pub mod barrier;
 pub mod block;
 pub mod caller;
+pub mod cluster;
 pub mod fault;
 pub mod grid;
 pub mod machine;
 pub mod probe;
+pub mod remote;
 pub mod run_queue;
 pub mod shadow;
 pub mod shared;

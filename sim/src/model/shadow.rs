@@ -3,11 +3,12 @@
 //! A barrier orders everything before it, so only the accesses since the last one are logged.
 //! Each byte points into the log at its last write and at chains of the reads and atomics since.
 //! In between, vector clocks follow what orders threads: one for each lane for `sync_warp`, and one
-//! for each warp for the barriers of a part of the block.
+//! for each warp for the barriers of a part of the block. The cluster's barrier orders them by its rounds.
 
 use std::ops::Range;
 
 use super::caller::Caller;
+use super::cluster::Progress;
 use super::{WARP_SIZE, lanes};
 
 /// Counts a block's logged accesses from 1, so that 0 is "never".
@@ -23,6 +24,14 @@ pub struct ByteHistory {
 impl ByteHistory {
     pub fn was_written(&self) -> bool {
         self.last_write != 0
+    }
+
+    /// Records a write that is not in this block's log.
+    pub fn write_remotely(&mut self) {
+        *self = Self {
+            last_write: AccessId::MAX,
+            ..Self::default()
+        };
     }
 }
 
@@ -48,6 +57,8 @@ struct Access {
     caller: Caller,
     /// The one before it in its chain.
     previous: AccessId,
+    /// Its thread's arrivals at the cluster's barrier until then.
+    arrivals: u32,
 }
 
 /// An earlier access that nothing orders before the present one.
@@ -83,6 +94,8 @@ pub struct Shadow {
     clocks: Vec<Clock>,
     /// Likewise, by the later warp and then the earlier.
     warp_clocks: Vec<Clock>,
+    /// By thread. Empty until the first arrival at the cluster's barrier.
+    progress: Vec<Progress>,
 }
 
 impl Shadow {
@@ -93,7 +106,20 @@ impl Shadow {
             first_logged: 1,
             clocks: Vec::new(),
             warp_clocks: Vec::new(),
+            progress: Vec::new(),
         }
+    }
+
+    pub fn progress(&self, thread: u32) -> Progress {
+        self.progress
+            .get(thread as usize)
+            .copied()
+            .unwrap_or_default()
+    }
+
+    pub fn progress_mut(&mut self, thread: u32) -> &mut Progress {
+        self.progress.resize(self.threads, Progress::default());
+        &mut self.progress[thread as usize]
     }
 
     /// The accesses since the last barrier of the whole block.
@@ -155,7 +181,7 @@ impl Shadow {
         history: ByteHistory,
     ) -> Option<(Caller, Direction)> {
         if let Some(write) = self.logged(history.last_write)
-            && !self.is_ordered(history.last_write, &write.caller, caller)
+            && !self.is_ordered(history.last_write, write, caller)
         {
             return Some((write.caller, Direction::Write));
         }
@@ -166,7 +192,7 @@ impl Shadow {
             while chain != direction
                 && let Some(access) = self.logged(id)
             {
-                if !self.is_ordered(id, &access.caller, caller) {
+                if !self.is_ordered(id, access, caller) {
                     return Some((access.caller, chain));
                 }
                 id = access.previous;
@@ -208,11 +234,13 @@ impl Shadow {
         self.log.push(Access {
             caller: *caller,
             previous,
+            arrivals: self.progress(caller.thread).arrived,
         });
         after
     }
 
-    fn is_ordered(&self, id: AccessId, earlier: &Caller, later: &Caller) -> bool {
+    fn is_ordered(&self, id: AccessId, access: &Access, later: &Caller) -> bool {
+        let earlier = &access.caller;
         let synced = |clock: &Clock| id < clock[earlier.lane()];
         earlier.thread == later.thread
             || earlier.warp() == later.warp()
@@ -221,6 +249,7 @@ impl Shadow {
                 .warp_clocks
                 .get(later.warp())
                 .is_some_and(|clock| id < clock[earlier.warp()])
+            || access.arrivals < self.progress(later.thread).acquired
     }
 
     fn logged(&self, id: AccessId) -> Option<&Access> {

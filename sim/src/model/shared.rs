@@ -5,8 +5,10 @@ use std::ops::Range;
 use fastrand::Rng;
 
 use super::caller::{Caller, same_name};
+use super::cluster::Progress;
 use super::fault::{Checked, Fault};
-use super::shadow::{ByteHistory, Direction, Shadow};
+use super::remote::{Touch, Touches};
+use super::shadow::{ByteHistory, Conflict, Direction, Shadow};
 use crate::{ErrorKind, Launch};
 
 /// What a block can have of static memory, and in all unless its kernel opts in to more.
@@ -30,6 +32,7 @@ struct Array {
     instance: usize,
     start: *mut u8,
     histories: Vec<ByteHistory>,
+    touches: Touches,
     poison: [u8; 16],
     has_tracked_write: bool,
     /// Its spare capacity holds the array and the margins.
@@ -51,6 +54,7 @@ impl Array {
             instance,
             start: storage.as_mut_ptr().wrapping_add(margin).cast(),
             histories: vec![ByteHistory::default(); bytes],
+            touches: Touches::default(),
             poison,
             has_tracked_write: false,
             _storage: storage,
@@ -82,6 +86,20 @@ impl Array {
         }
     }
 
+    fn race(
+        &self,
+        earlier: Conflict,
+        later: &Caller,
+        direction: Direction,
+        start: usize,
+    ) -> Box<Fault> {
+        let (name, byte) = (self.name, start + earlier.byte);
+        let summary = format_args!("no barrier orders two accesses to byte {byte} of `{name}`");
+        Fault::new(ErrorKind::SharedRace, summary)
+            .by(&earlier.caller, earlier.direction.verb())
+            .by(later, direction.verb())
+    }
+
     /// The first of `bytes` that nothing has written, allowing for writes through plain pointers.
     fn first_unwritten(&self, bytes: Range<usize>) -> Option<usize> {
         let is_untracked = |byte: usize| !self.histories[byte].was_written();
@@ -103,15 +121,17 @@ pub struct SharedMemory {
     arrays: Vec<Array>,
     pub static_bytes: usize,
     pub shadow: Shadow,
+    has_peers: bool,
     rng: Rng,
 }
 
 impl SharedMemory {
-    pub fn new(threads: usize, rng: Rng) -> Self {
+    pub fn new(threads: usize, has_peers: bool, rng: Rng) -> Self {
         Self {
             arrays: Vec::new(),
             static_bytes: 0,
             shadow: Shadow::new(threads),
+            has_peers,
             rng,
         }
     }
@@ -172,12 +192,18 @@ impl SharedMemory {
         })?;
         let histories = &mut array.histories[bytes.clone()];
         if let Err(conflict) = self.shadow.access(caller, direction, histories) {
-            let byte = bytes.start + conflict.byte;
-            let summary = format_args!("no barrier orders two accesses to byte {byte} of `{name}`");
-            let fault = Fault::new(ErrorKind::SharedRace, summary);
-            return Err(fault
-                .by(&conflict.caller, conflict.direction.verb())
-                .by(caller, verb));
+            return Err(array.race(conflict, caller, direction, bytes.start));
+        }
+        if self.has_peers {
+            let touch = Touch {
+                caller: *caller,
+                direction,
+                bytes: bytes.clone(),
+                progress: self.shadow.progress(caller.thread),
+            };
+            if let Err(conflict) = array.touches.add_local(touch) {
+                return Err(array.race(conflict, caller, direction, bytes.start));
+            }
         }
         if direction == Direction::Write {
             array.has_tracked_write = true;
@@ -186,6 +212,63 @@ impl SharedMemory {
             return Err(Fault::new(ErrorKind::UnwrittenRead, summary).by(caller, verb));
         }
         Ok(())
+    }
+
+    /// Checks and records a write by a thread of the `writer`'s block, to the place that `address` has
+    /// there. Returns the same place here.
+    pub fn write_from(
+        &mut self,
+        writer: &Self,
+        caller: &Caller,
+        address: usize,
+        len: usize,
+    ) -> Checked<*mut u8> {
+        let fail =
+            |problem| Fault::new(ErrorKind::InvalidSharedAccess, problem).by(caller, "writes");
+        let Some(twin) = writer.arrays.iter().find(|array| array.is_near(address)) else {
+            return Err(fail("the address is not in shared memory".into()));
+        };
+        let key = (twin.name, twin.instance);
+        // This block may not have come to the declaration yet.
+        let start = match self.find(key) {
+            Some(array) => array.start,
+            None => {
+                self.static_bytes += if key == DYNAMIC { 0 } else { twin.len() };
+                self.allocate(key, twin.len())
+            }
+        };
+        let place = start.wrapping_add(address.wrapping_sub(twin.start.addr()));
+        let array = self.arrays.iter_mut().find(|array| array.start == start);
+        let array = array.expect("it was just found or made");
+        let bytes = array.locate(place.addr(), len).map_err(fail)?;
+        let touch = Touch {
+            caller: *caller,
+            direction: Direction::Write,
+            bytes: bytes.clone(),
+            progress: writer.shadow.progress(caller.thread),
+        };
+        if let Err(conflict) = array.touches.add_remote(touch) {
+            return Err(array.race(conflict, caller, Direction::Write, bytes.start));
+        }
+        array.histories[bytes]
+            .iter_mut()
+            .for_each(ByteHistory::write_remotely);
+        array.has_tracked_write = true;
+        Ok(place)
+    }
+
+    /// See [`Touches::forget`].
+    pub fn forget(&mut self, everyone: Progress) {
+        for array in &mut self.arrays {
+            array.touches.forget(everyone);
+        }
+    }
+
+    /// See [`Touches::late_writer`].
+    pub fn late_writer(&self, progress: Progress) -> Option<&Caller> {
+        self.arrays
+            .iter()
+            .find_map(|array| array.touches.late_writer(progress))
     }
 
     fn find(&self, (name, instance): Key) -> Option<&Array> {

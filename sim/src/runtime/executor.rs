@@ -26,11 +26,12 @@ pub fn execute(launch: &Launch, kernel: &dyn Fn(u32)) -> Checked {
     let mut executor = Executor {
         kernel,
         block_threads,
+        cluster_size: launch.cluster_size(),
         coroutines,
         stacks,
     };
 
-    (0..launch.slots()).for_each(|slot| executor.start_block(slot));
+    (0..launch.slots() / launch.cluster_size()).for_each(|place| executor.start_cluster(place));
     if let Err(payload) = catch_unwind(AssertUnwindSafe(|| executor.run())) {
         current::with(|machine| {
             let fault = panics::to_fault(machine, &*payload);
@@ -43,6 +44,7 @@ pub fn execute(launch: &Launch, kernel: &dyn Fn(u32)) -> Checked {
 struct Executor<'k> {
     kernel: &'k dyn Fn(u32),
     block_threads: usize,
+    cluster_size: usize,
     /// By slot, then thread rank.
     coroutines: Vec<Option<Coroutine<u32, (), ()>>>,
     stacks: Lease,
@@ -58,16 +60,21 @@ impl Executor<'_> {
                     .idle
                     .extend(entry.take().map(Coroutine::into_stack));
                 if current::with(Machine::retire) {
-                    self.start_block(thread.slot);
+                    self.start_cluster(thread.slot / self.cluster_size);
                 }
             }
         }
     }
 
+    fn start_cluster(&mut self, place: usize) {
+        if current::with(|machine| machine.start_cluster(place)) {
+            let size = self.cluster_size;
+            (place * size..(place + 1) * size).for_each(|slot| self.start_block(slot));
+        }
+    }
+
     fn start_block(&mut self, slot: usize) {
-        let Some(block) = current::with(|machine| machine.start_block(slot)) else {
-            return;
-        };
+        let block = current::with(|machine| machine.start_block(slot));
         let (kernel, threads) = (self.kernel, self.block_threads);
         let first_rank = block * threads as u32;
         for (rank, entry) in (first_rank..).zip(&mut self.coroutines[slot * threads..][..threads]) {

@@ -5,6 +5,7 @@
 //! the function's description gives.
 
 mod barrier;
+mod cluster;
 mod collective;
 mod context;
 mod global;
@@ -12,6 +13,10 @@ mod shared;
 mod warp;
 
 pub use barrier::{barrier, named_barrier};
+pub use cluster::{
+    Arrival, cluster_arrive, cluster_grid_dim, cluster_idx, cluster_rank, cluster_size,
+    cluster_wait, write_to_block,
+};
 pub use collective::{Collective, enter, enter_with, with_common_operator};
 pub use context::{block_dim, block_idx, block_serial, grid_dim, isa, report, thread_idx, trap};
 pub use global::{atomic_add, atomic_swap};

@@ -1,6 +1,7 @@
 //! Correct kernels pass, and each broken rule is reported with its thread and line.
 
 mod barriers;
+mod clusters;
 mod collectives;
 mod failures;
 mod launches;

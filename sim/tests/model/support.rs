@@ -40,6 +40,12 @@ pub fn store(index: u32, value: u32) {
 }
 
 #[track_caller]
+pub fn store_to(block: u32, index: u32, value: u32) {
+    // SAFETY: the simulator checks addresses in and near a shared array.
+    unsafe { thread::write_to_block(block, word(index), &value.to_ne_bytes()) }
+}
+
+#[track_caller]
 pub fn load(index: u32) -> u32 {
     let mut bytes = [0; 4];
     // SAFETY: the simulator checks addresses in and near a shared array.

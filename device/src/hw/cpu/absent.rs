@@ -4,6 +4,11 @@
 use super::IntegerOp;
 use core::ops::Range;
 
+pub enum Arrival {
+    Release,
+    AfterReads,
+}
+
 macro_rules! unavailable {
     ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {$(
         pub fn $name($(_: $parameter),*) $(-> $result)? {
@@ -18,6 +23,14 @@ unavailable! {
     block_dim() -> [u32; 3];
     grid_dim() -> [u32; 3];
     has_redux() -> bool;
+    has_clusters() -> bool;
+    cluster_size() -> u32;
+    cluster_rank() -> u32;
+    cluster_idx() -> [u32; 3];
+    cluster_grid_dim() -> [u32; 3];
+    cluster_arrive(Arrival);
+    cluster_wait();
+    write_to_block(u32, *mut u8, &[u8]);
     barrier();
     named_barrier(u32, Range<u32>);
     sync_warp(u32);

@@ -4,6 +4,7 @@
 mod absent;
 #[cfg(feature = "sim")]
 mod checked;
+mod cluster;
 mod convert;
 mod float;
 mod memory;
@@ -11,6 +12,7 @@ mod shared;
 
 #[cfg(feature = "sim")]
 pub use checked::*;
+pub use cluster::*;
 pub use float::*;
 pub(crate) use memory::scratch_symbol;
 pub use memory::{Shared, atomic_add, atomic_swap, dynamic_shared};

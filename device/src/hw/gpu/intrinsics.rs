@@ -10,22 +10,30 @@ pub const IS_BEFORE_SM_80: bool = cfg!(any(
     ),
 ));
 
-/// Whether there are instructions that convert fp8, as the condition of an `if`.
+/// Whether the chip is sm_90 or newer, as the condition of an `if`.
 ///
-/// sm_89 needs PTX 8.1 for them, which rustc writes only on request. Of the chips with no features
-/// sm_88 lacks them, so LLVM is asked. Even unoptimised it drops the other branch, but only if its
-/// answer is tested on the spot: hence a macro.
+/// Of the chips with no features sm_88 is older, so LLVM is asked. Even unoptimised it drops the other
+/// branch, but only if its answer is tested on the spot: hence a macro.
+macro_rules! is_from_sm_90 {
+    () => {
+        cfg!(any(target_feature = "sm_90", target_feature = "compute_90"))
+            || cfg!(not(any(
+                target_feature = "sm_70",
+                target_feature = "compute_70"
+            ))) && $crate::hw::gpu::intrinsics::reflect(b"__CUDA_ARCH\0" as *const u8) >= 900
+    };
+}
+pub(super) use is_from_sm_90;
+
+/// Likewise, whether there are instructions that convert fp8. sm_89 needs PTX 8.1 for them, which
+/// rustc writes only on request.
 #[cfg(feature = "float8")]
 macro_rules! has_fp8 {
     () => {
         cfg!(any(
-            target_feature = "sm_90",
             all(target_feature = "sm_89", target_feature = "ptx81"),
             target_feature = "compute_89",
-        )) || cfg!(not(any(
-            target_feature = "sm_70",
-            target_feature = "compute_70"
-        ))) && $crate::hw::gpu::intrinsics::reflect(b"__CUDA_ARCH\0" as *const u8) >= 900
+        )) || $crate::hw::gpu::intrinsics::is_from_sm_90!()
     };
 }
 #[cfg(feature = "float8")]
@@ -66,7 +74,6 @@ intrinsics! {
     pub safe fn ballot(mask: u32, predicate: bool) -> u32;
     #[link_name = "llvm.nvvm.vote.any.sync"]
     pub safe fn any(mask: u32, predicate: bool) -> bool;
-    #[cfg(feature = "float8")]
     #[link_name = "llvm.nvvm.reflect"]
     pub safe fn reflect(name: *const u8) -> u32;
 }

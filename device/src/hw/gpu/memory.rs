@@ -48,6 +48,8 @@ macro_rules! predicated {
     };
 }
 
+pub(super) use predicated;
+
 /// Before a narrow store. Where a float instruction wrote the register, ptxas would convert its
 /// value to an integer and store that.
 #[inline(always)]

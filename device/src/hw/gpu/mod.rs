@@ -21,6 +21,7 @@ macro_rules! by_operation {
     };
 }
 
+mod cluster;
 mod convert;
 mod float;
 mod intrinsics;
@@ -29,6 +30,7 @@ mod shared;
 mod symbols;
 mod sync;
 
+pub use cluster::*;
 pub use float::*;
 pub use intrinsics::{block_dim, block_idx, grid_dim, thread_idx};
 pub use memory::{Shared, atomic_add, atomic_swap, prefetch};

@@ -49,7 +49,7 @@ pub fn named_barrier(id: u32, _first_thread: u32, threads: u32, enabled: bool) {
 /// Goes beside an instruction for which libNVVM has no intrinsic. Nothing uses the vote's result, so
 /// ptxas drops it, but LLVM has seen a convergent operation.
 #[inline(always)]
-fn mark_convergent(mask: u32) {
+pub(super) fn mark_convergent(mask: u32) {
     ballot(mask, true);
 }
 
