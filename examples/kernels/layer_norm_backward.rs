@@ -13,20 +13,25 @@ pub fn layer_norm_backward<T: Convert>(
     dx: MatrixMut<T>,
     sums: ColumnSums<2>,
 ) {
-    sum_columns(plan, sums, |row, [mut dweight, mut dbias]| {
-        let (x, dy, scale) = (
-            row.load(x).widen(),
-            row.load(dy).widen(),
-            row.load_one(scales),
-        );
-        let (normal, slope) = (
-            (x - row.load_one(means)) * scale,
-            dy * row.load(weight).widen(),
-        );
-        let (along, total) = row.reduce((normal * slope).zip(slope), (Sum, Sum));
-        let projection = (normal * along + total) * (row.len() as f32).recip();
-        row.store(&dx, ((slope - projection) * scale).narrow());
-        dweight.add(dy * normal);
-        dbias.add(dy);
-    });
+    sum_columns(
+        plan,
+        sums,
+        #[inline(always)]
+        |row, [mut dweight, mut dbias]| {
+            let (x, dy, scale) = (
+                row.load(x).widen(),
+                row.load(dy).widen(),
+                row.load_one(scales),
+            );
+            let (normal, slope) = (
+                (x - row.load_one(means)) * scale,
+                dy * row.load(weight).widen(),
+            );
+            let (along, total) = row.reduce((normal * slope).zip(slope), (Sum, Sum));
+            let projection = (normal * along + total) * (row.len() as f32).recip();
+            row.store(&dx, ((slope - projection) * scale).narrow());
+            dweight.add(dy * normal);
+            dbias.add(dy);
+        },
+    );
 }

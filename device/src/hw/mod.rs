@@ -42,14 +42,12 @@ pub fn volume_of_grid([width, height, depth]: [u32; 3]) -> u64 {
 
 /// This cluster's number in the grid. Without clusters it is the block's.
 #[inline(always)]
-#[expect(dead_code, reason = "no row is shared among a cluster yet")]
 pub fn cluster_index() -> u64 {
     rank_in_grid(cluster_idx(), cluster_grid_dim())
 }
 
 /// The number of clusters in the grid.
 #[inline(always)]
-#[expect(dead_code, reason = "no row is shared among a cluster yet")]
 pub fn cluster_count() -> u64 {
     volume_of_grid(cluster_grid_dim())
 }

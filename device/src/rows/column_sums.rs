@@ -56,7 +56,7 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
     /// The memory that [`ColumnSums`] needs for so many sums a column.
     #[inline(always)]
     pub fn workspace_bytes(self, sums: usize) -> usize {
-        let values = self.batches.saturating_mul(self.rows().shape().length) as usize;
+        let values = u64::from(self.batches).saturating_mul(self.rows().shape().length) as usize;
         let plane = values.saturating_mul(size_of::<f32>()).saturating_add(63) & !63;
         plane.saturating_mul(sums).saturating_add(COUNTER_BYTES)
     }
@@ -129,7 +129,7 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     mut program: impl for<'r> FnMut(Row<'r, Summing<T>>, [ColumnSum<'r, T>; SUMS]),
 ) {
     _ = hw::enter::<T>("sum_columns").of_whole_grid();
-    let (rows, batches) = (plan.rows(), plan.batches);
+    let (rows, batches) = (plan.rows(), u64::from(plan.batches));
     let (shape, columns) = (rows.shape(), rows.shape().length);
     hw::trap_if(shape.ragged, "ragged rows have no columns to sum");
     hw::trap_if(batches == 0, "the plan is not `summing_columns()`");

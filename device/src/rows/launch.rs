@@ -1,9 +1,9 @@
 //! Launch shapes and workspace sizes, for the host. A whole array counts as one row.
 
-use super::schedule::{Machine, Schedule, Shape, TileSize};
+use super::schedule::{Machine, Schedule, Shape, TileSize, narrow};
 use super::slices::Cuts;
 use crate::grid::{Finishers, Workspace, meeting_cells};
-use crate::hw::WARP_SIZE;
+use crate::hw::{MOST_CLUSTER_BLOCKS, WARP_SIZE};
 use crate::memory::{Global, Streamed, Tiling};
 use crate::op::Operator;
 use crate::value::Words;
@@ -34,6 +34,9 @@ pub struct Resources {
     pub multiprocessors: u32,
     /// The kernel's `CU_FUNC_ATTRIBUTE_NUM_REGS`. The default is 255, the most that any has.
     pub registers: u32,
+    /// The most blocks that you can launch as a cluster. The default is 1: no clusters. From sm_90 on it
+    /// is 8, or on some cards 16 for a kernel that allows non-portable sizes.
+    pub cluster_size: u32,
 }
 
 impl Default for Resources {
@@ -41,6 +44,7 @@ impl Default for Resources {
         Self {
             multiprocessors: MULTIPROCESSORS,
             registers: 255,
+            cluster_size: 1,
         }
     }
 }
@@ -54,16 +58,18 @@ impl Resources {
     /// assert_eq!([64, 65, 128, 129, 255].map(most), [1024, 896, 512, 384, 256]);
     /// ```
     pub fn most_threads(self) -> u32 {
-        // Each quarter of a multiprocessor has 512 registers a lane, and gives them out in eights.
-        let warps = 4 * (512 / self.registers.clamp(1, 255).next_multiple_of(8));
-        (warps * WARP_SIZE).min(1024)
+        self.resident_threads().min(1024)
     }
 
-    /// The blocks of so many threads that the card holds at once, if it has 2048 threads a multiprocessor.
+    /// The kernel's threads that a multiprocessor holds at once, if it is of the largest kind.
+    fn resident_threads(self) -> u32 {
+        // Each quarter of one has 512 registers a lane, and gives them out in eights.
+        4 * (512 / self.registers.clamp(32, 255).next_multiple_of(8)) * WARP_SIZE
+    }
+
+    /// The blocks of a row program that the card holds at once.
     fn resident_blocks(self, threads: u32) -> u32 {
-        let registers = self.registers.clamp(32, 255).next_multiple_of(8);
-        let warps = 4 * (512 / registers);
-        self.multiprocessors.max(1) * (warps * WARP_SIZE / threads).clamp(1, 21)
+        self.multiprocessors.max(1) * (self.resident_threads() / threads).clamp(1, 21)
     }
 
     fn scaled(self, count: u64) -> u64 {
@@ -99,6 +105,8 @@ pub struct LaunchShape {
     pub blocks: u32,
     /// The number of threads in each.
     pub threads: u32,
+    /// The number of blocks in each cluster: 1, unless it is for `map_rows` and tuned for more.
+    pub cluster_size: u32,
     job: Job,
 }
 
@@ -123,7 +131,7 @@ impl LaunchShape {
     /// use cuda_reduce::{Resources, RowMajor, Rows};
     ///
     /// let shape = RowMajor::new(10, 8192).launch_to_map::<f32>();
-    /// let tuned = shape.tuned_for(Resources { multiprocessors: 108, registers: 64 });
+    /// let tuned = shape.tuned_for(Resources { multiprocessors: 108, registers: 64, cluster_size: 1 });
     /// assert_eq!((shape.threads, tuned.threads), (256, 512));
     /// ```
     #[must_use]
@@ -161,15 +169,21 @@ impl LaunchShape {
 
 impl Job {
     pub(super) fn suggest(self, resources: Resources) -> LaunchShape {
+        let mut cluster_size = 1;
         let (blocks, threads) = match self {
             Self::Grid { blocks, threads } => (blocks.into(), threads),
             Self::Array { length, tile } => for_array(length, tile, resources),
             Self::ReduceRows { shape, tile } => to_reduce(shape, tile, resources),
-            Self::MapRows { shape, tile } => to_map(shape, tile, resources),
+            Self::MapRows { shape, tile } => {
+                let (blocks, threads);
+                (blocks, threads, cluster_size) = to_map(shape, tile, resources);
+                (blocks, threads)
+            }
         };
         LaunchShape {
             blocks: blocks.min(i32::MAX as u64) as u32,
             threads,
+            cluster_size,
             job: self,
         }
     }
@@ -209,27 +223,43 @@ fn to_reduce(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     )
 }
 
-fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
+/// The threads of each block that takes a long row, and how many blocks do.
+fn blocks_to_hold(length: u64, tile: TileSize, resources: Resources) -> (u32, u32) {
+    let (lanes, most) = (
+        narrow(length.div_ceil(tile.values.into())),
+        resources.most_threads(),
+    );
+    // A block that has a multiprocessor to itself leaves it idle at each barrier, which only a row
+    // that would otherwise miss the caches repays.
+    let one_of_two =
+        (resources.resident_threads() / 2).clamp(WARP_SIZE, 512) / WARP_SIZE * WARP_SIZE;
+    let (threads, blocks) = match resources.cluster_size.min(MOST_CLUSTER_BLOCKS) {
+        ..=1 if lanes >= 1024 && most == 1024 => (1024, 1),
+        ..=1 => (lanes.min(most).min(512), 1),
+        largest => {
+            let blocks = lanes.div_ceil(one_of_two).min(largest);
+            (lanes.div_ceil(blocks).min(one_of_two), blocks)
+        }
+    };
+    (
+        threads.max(2 * WARP_SIZE).next_multiple_of(WARP_SIZE),
+        blocks,
+    )
+}
+
+/// Blocks, threads, and the size of a cluster.
+fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32, u32) {
     // Even two warps would be too idle on less than a tile and a half.
     let for_blocks = !Schedule::to_map(shape, largest(WARP_SIZE, tile, resources)).is_lanes
         && shape.length >= u64::from(3 * WARP_SIZE * tile.values / 2);
-    let threads = if for_blocks {
-        let lanes = (shape.length / u64::from(tile.values)).min(1024) as u32;
-        // A block that has a multiprocessor to itself leaves it idle at each barrier, which only a row
-        // that would otherwise miss the caches repays.
-        let lanes = if lanes == 1024 {
-            lanes
-        } else {
-            lanes.clamp(2 * WARP_SIZE, 512)
-        };
-        let lanes = if lanes > resources.most_threads() {
-            resources.most_threads().min(512)
-        } else {
-            lanes
-        };
-        lanes.next_multiple_of(WARP_SIZE)
+    let (threads, cluster_size) = if for_blocks {
+        blocks_to_hold(
+            shape.length - shape.length % u64::from(tile.chunk),
+            tile,
+            resources,
+        )
     } else {
-        THREADS
+        (THREADS, 1)
     };
     // With as much to write as to read, small blocks are best shorter-lived still.
     let most_threads = resources.scaled(if threads <= THREADS {
@@ -238,15 +268,17 @@ fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
         MOST_THREADS
     });
     let schedule = Schedule::to_map(shape, largest(threads, tile, resources));
-    (blocks_for(schedule, shape, threads, most_threads), threads)
+    let clusters = blocks_for(schedule, shape, threads, most_threads);
+    (clusters * u64::from(cluster_size), threads, cluster_size)
 }
 
 /// What a [`RowPlan`](crate::RowPlan) holds.
 pub(super) struct ProgramLaunch {
     pub blocks: u32,
     pub threads: u32,
+    pub cluster_size: u32,
     pub row_threads: u32,
-    pub batches: u64,
+    pub batches: u32,
 }
 
 pub(super) fn for_program(
@@ -265,9 +297,9 @@ pub(super) fn for_program(
         invariant: shape.invariant && (shape.ragged || shape.interleaved),
         ..shape
     };
-    let (_, threads) = to_map(batch, tile, resources);
+    let (_, threads, cluster_size) = to_map(batch, tile, resources);
     let mut row_threads = Schedule::to_map(batch, largest(threads, tile, resources)).threads;
-    if batch.rows <= resources.multiprocessors.into() && !shape.interleaved {
+    if cluster_size == 1 && batch.rows <= resources.multiprocessors.into() && !shape.interleaved {
         // With multiprocessors to spare, a chunk for each thread is soonest done.
         let chunks = (shape.length / u64::from(tile.chunk)).min(512) as u32;
         row_threads = row_threads.max(match chunks {
@@ -280,7 +312,9 @@ pub(super) fn for_program(
     let threads = match row_threads {
         ..=WARP_SIZE => THREADS,
         // A multiprocessor holds only 21 blocks of such a kernel.
-        ..128 if batch.rows > resources.multiprocessors.into() => 2 * row_threads,
+        ..128 if cluster_size == 1 && batch.rows > resources.multiprocessors.into() => {
+            2 * row_threads
+        }
         _ => row_threads,
     };
     let groups_per_block = u64::from(threads / row_threads);
@@ -288,20 +322,22 @@ pub(super) fn for_program(
     let mut batches = shape.rows.max(1);
     let mut blocks = batches.div_ceil(groups_per_block);
     if sums_columns {
-        let resident = u64::from(resources.resident_blocks(threads)) * groups_per_block;
+        let resident =
+            u64::from(resources.resident_blocks(threads) / cluster_size) * groups_per_block;
         let wave = (resident - resident % u64::from(tile.chunk)).max(tile.chunk.into());
         batches = batches.min(batches.div_ceil(MOST_BATCH_ROWS).next_multiple_of(wave));
         // Any further blocks help to add up the batches.
-        let merging = shape.length.div_ceil((threads / 2).into());
+        let merging = shape.length.div_ceil((threads * cluster_size / 2).into());
         blocks = batches
             .div_ceil(groups_per_block)
-            .max(merging.min(resources.multiprocessors.into()));
+            .max(merging.min((resources.multiprocessors / cluster_size).into()));
     }
     ProgramLaunch {
-        blocks: blocks.min(Finishers::MOST_BLOCKS.into()) as u32,
+        blocks: blocks.min((Finishers::MOST_BLOCKS / cluster_size).into()) as u32 * cluster_size,
+        cluster_size,
         threads,
         row_threads,
-        batches: if sums_columns { batches } else { 0 },
+        batches: if sums_columns { narrow(batches) } else { 0 },
     }
 }
 

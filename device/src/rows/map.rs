@@ -13,7 +13,7 @@ use bytemuck::Pod;
 /// the same index of `output`: a softmax or a norm in one kernel.
 ///
 /// A row that fits in the registers of one block is read once, and a longer one is read again from
-/// the caches. Blocks never share a row, so a few very long rows cannot fill the chip.
+/// the caches. Blocks share a row only if they are launched in clusters.
 /// [`Rows::launch_to_map`] suggests a launch. Everything else is as for
 /// [`reduce_rows`](crate::reduce_rows). [`for_each_row`](crate::for_each_row) can do much more.
 ///
@@ -45,7 +45,8 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
 ) {
     const { require_identity::<I::Item, O>() };
     let _call = hw::enter::<(I::Item, O)>("map_rows").of_whole_grid();
-    let schedule = Schedule::to_map(rows.shape(), Machine::current::<Streamed<I::Cursor>>());
+    let schedule =
+        Schedule::to_map(rows.shape(), Machine::current::<Streamed<I::Cursor>>()).in_clusters();
     let matrix = Matrix::new(input.with_position(), rows);
     // SAFETY: passed on to the caller, and the rows lie within the input.
     let (output, first) = (unsafe { MatrixMut::new(output, rows) }, output);

@@ -19,7 +19,7 @@ use core::marker::PhantomData;
 /// use cuda_reduce::{Resources, RowMajor, Rows};
 ///
 /// let plan = RowMajor::new(1000, 8192).plan::<f32>();
-/// let tuned = plan.tuned_for(Resources { multiprocessors: 108, registers: 64 });
+/// let tuned = plan.tuned_for(Resources { multiprocessors: 108, registers: 64, cluster_size: 1 });
 /// assert_eq!((plan.threads, tuned.threads, tuned.blocks), (256, 512, 1000));
 /// let parameter: [u64; 7] = bytemuck::cast(tuned); // for `cust`
 /// ```
@@ -30,13 +30,15 @@ pub struct RowPlan<T, L = RowMajor> {
     pub blocks: u32,
     /// The number of threads in each.
     pub threads: u32,
+    /// The number of blocks in each cluster: 1, unless the plan is tuned for more.
+    pub cluster_size: u32,
     /// The schedule for blocks of `block_size`, which `threads` is unless the caller has changed it.
     block_size: u32,
     row_threads: u32,
     groups_per_block: u32,
     reciprocal: u32,
     /// For [`sum_columns`](crate::sum_columns), how many sets of rows have partial sums of their own. Else 0.
-    pub(super) batches: u64,
+    pub(super) batches: u32,
     rows: L,
     element: PhantomData<T>,
 }
@@ -54,6 +56,7 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
         Self {
             blocks: launch.blocks,
             threads: launch.threads,
+            cluster_size: launch.cluster_size,
             block_size: launch.threads,
             row_threads: launch.row_threads,
             groups_per_block: launch.threads / launch.row_threads,
@@ -72,7 +75,7 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
             core::hint::cold_path();
             return match is_lanes {
                 true => Schedule::of_lanes(self.row_threads, block_size),
-                false => Schedule::of_blocks(block_size),
+                false => Schedule::of_blocks(block_size).in_clusters(),
             };
         }
         Schedule {
@@ -81,8 +84,10 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
             is_split: !is_lanes & (self.groups_per_block > 1),
             groups_per_block: self.groups_per_block,
             reciprocal: self.reciprocal,
+            blocks: 1,
             parts: 1,
         }
+        .in_clusters()
     }
 
     /// The same plan for one card and kernel. Rows of over 4,096 values are much quicker in the larger
@@ -118,6 +123,7 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
         RowPlan {
             blocks: self.blocks,
             threads: self.threads,
+            cluster_size: self.cluster_size,
             block_size: self.block_size,
             row_threads: self.row_threads,
             groups_per_block: self.groups_per_block,

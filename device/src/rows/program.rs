@@ -7,7 +7,7 @@ use super::views::Current;
 use super::{MatrixMut, Operand, RowPlan, Rows, Values, VectorMut};
 use crate::hw::{self, WARP_SIZE};
 use crate::memory::{Input, Passes, Registers, Source, Tiling, Within, fold_share, item_at};
-use crate::op::{Max, Operator, Scope, Share, Sum, require_identity};
+use crate::op::{Max, Operator, Scope, Sum, require_identity};
 use crate::thread;
 use crate::unroll::inlined;
 use crate::value::{Float, Index, Number, Real};
@@ -115,7 +115,7 @@ impl<'r, K: Tiling> Row<'r, K> {
             index,
             rows: shape.rows,
             next: None,
-            passes: Passes::new(span.length, phase, Share::new(rank, schedule.threads)),
+            passes: Passes::new(span.length, phase, schedule.share(rank)),
             schedule,
             brand: PhantomData,
         }

@@ -74,7 +74,7 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
                 state
             ))
         } else {
-            (unit.exists && schedule.rank() == 0).then_some(state)
+            (unit.exists && unit.is_first).then_some(state)
         };
         if let Some(total) = total {
             emit(unit.row, op.finish(total));
@@ -103,7 +103,15 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
         let state = fold_share(values.only_if(exists), &op, Some(shape.phase(span)), share);
         let state = with_scope!(schedule, LaneSet::full, |scope| op
             .reduce_across(scope.to_first(), state));
-        last = (Unit { row, part, exists }, state);
+        last = (
+            Unit {
+                row,
+                part,
+                exists,
+                is_first: rank == 0,
+            },
+            state,
+        );
         if !meets_afterwards {
             deliver(last.0, state, parts > 1 && shape.invariant);
         }
@@ -185,4 +193,6 @@ struct Unit {
     row: u64,
     part: u32,
     exists: bool,
+    /// Whether this thread is the first of the group.
+    is_first: bool,
 }

@@ -2,9 +2,10 @@
 //! works it out from the rows and the launch, and the host runs the same code to suggest a launch.
 
 use crate::block::RowGroup;
+use crate::cluster::Clustered;
 use crate::hw::{self, WARP_SIZE};
 use crate::memory::{Span, Tiling};
-use crate::op::Share;
+use crate::op::{Scope, Share};
 use crate::thread;
 
 /// A row that has its length alone to go by is split into parts of this many values a thread.
@@ -87,6 +88,8 @@ pub struct Schedule {
     /// Whether a block has two [`RowGroup`]s.
     pub is_split: bool,
     pub groups_per_block: u32,
+    /// The blocks that take a row together: 1, or a whole cluster.
+    pub blocks: u32,
     /// One over `threads`, rounded up, with [`FRACTION_BITS`] after the point.
     pub reciprocal: u32,
     pub parts: u32,
@@ -102,7 +105,7 @@ macro_rules! with_scope {
             let $scope = $lanes(crate::hw::unhoisted($schedule.threads));
             $body
         } else {
-            let $scope = $schedule.row_group().scope();
+            let $scope = $schedule.warps();
             $body
         }
     };
@@ -153,6 +156,7 @@ impl Schedule {
             is_split: false,
             groups_per_block: block_size >> shift,
             reciprocal: 1 << FRACTION_BITS >> shift,
+            blocks: 1,
             parts: 1,
         }
     }
@@ -165,6 +169,7 @@ impl Schedule {
             is_split: false,
             groups_per_block: 1,
             reciprocal: 0,
+            blocks: 1,
             parts: 1,
         }
     }
@@ -253,26 +258,48 @@ impl Schedule {
         (index, rank - index * self.threads)
     }
 
+    /// Where a block would take each row, the launch's clusters do.
     #[inline(always)]
-    pub fn rank(self) -> u32 {
-        self.place().1
+    pub fn in_clusters(self) -> Self {
+        let is_block = !(self.is_lanes | self.is_split);
+        Self {
+            blocks: if is_block { hw::cluster_size() } else { 1 },
+            ..self
+        }
     }
 
+    /// The share of the thread that has this `rank` in its block's group.
     #[inline(always)]
-    pub fn row_group(self) -> RowGroup {
+    pub fn share(self, rank: u32) -> Share {
+        let block = if self.blocks > 1 {
+            hw::cluster_rank()
+        } else {
+            0
+        };
+        Share::new(block * self.threads + rank, self.blocks * self.threads)
+    }
+
+    /// The scope of a group that is not lanes.
+    #[inline(always)]
+    pub fn warps(self) -> impl Scope {
         let (index, rank) = self.place();
-        RowGroup {
+        let group = RowGroup {
             index,
             rank,
             threads: hw::unhoisted(self.threads),
             is_whole_block: !self.is_split,
-        }
+        };
+        Clustered::new(group.scope(), self.blocks)
     }
 
     /// The numbers below `count` that fall to this thread's group.
     #[inline(always)]
     pub fn turns(self, count: u64) -> Turns {
-        self.turns_among((thread::block_rank(), thread::grid_size()), count)
+        let among = match self.blocks {
+            1 => (thread::block_rank(), thread::grid_size()),
+            _ => (hw::cluster_index(), hw::cluster_count()),
+        };
+        self.turns_among(among, count)
     }
 
     /// The same, as one of so many blocks.

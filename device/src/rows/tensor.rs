@@ -59,13 +59,17 @@ impl Axes {
                 & steps_past(middle, self.reach(inner))
                 & steps_past(outer, self.reach(inner).wrapping_add(self.reach(middle)))
         };
-        in_order([0, 1, 2]) || {
-            core::hint::cold_path();
-            let mut any = self.checked_end() == Some(0);
-            let orders = [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
-            unroll!(5, |order| any |= in_order(orders[order]));
-            any
-        }
+        let mut any = self.checked_end() == Some(0);
+        let orders = [
+            [0, 1, 2],
+            [0, 2, 1],
+            [1, 0, 2],
+            [1, 2, 0],
+            [2, 0, 1],
+            [2, 1, 0],
+        ];
+        unroll!(6, |order| any |= in_order(orders[order]));
+        any
     }
 }
 
@@ -126,7 +130,15 @@ impl<T: Tensor> Layout for T {
 
     #[inline(always)]
     fn overlaps(&self) -> bool {
-        !self.axes().is_nested()
+        let axes @ Axes {
+            extents: [_, runs, run],
+            strides,
+        } = self.axes();
+        if T::IS_MATRIX {
+            (runs > 1) & (strides[1] < run)
+        } else {
+            !axes.is_nested()
+        }
     }
 
     fn for_each_run(&self, _: u64, visit: &mut dyn FnMut(u64, u64)) {

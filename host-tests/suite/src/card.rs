@@ -38,11 +38,12 @@ impl Card {
         })
     }
 
-    /// What a launch of the kernel has to work with.
+    /// What a launch of the kernel has to work with, without clusters.
     pub fn resources(&self, kernel: &Function) -> Result<Resources> {
         Ok(Resources {
             multiprocessors: self.multiprocessors,
             registers: kernel.get_attribute(FunctionAttribute::NumRegisters)? as u32,
+            cluster_size: 1,
         })
     }
 

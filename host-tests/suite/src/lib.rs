@@ -21,5 +21,6 @@ pub const SANITIZER_TOOLS: [&str; 4] = ["memcheck", "racecheck", "synccheck", "i
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/choosing.md")]
+#[doc = include_str!("../../../docs/row-programs.md")]
 #[doc = include_str!("../../../docs/simulator.md")]
 mod manual {}
