@@ -5,6 +5,7 @@ use cuda_reduce::*;
 const H100: Resources = Resources {
     multiprocessors: 132,
     registers: 64,
+    cluster_size: 1,
 };
 
 /// Any launch is right, so only this notices when one of the measured choices changes.

@@ -41,6 +41,7 @@ fn every_plan_launches() {
         let resources = Resources {
             multiprocessors: count(&mut rng, 9) as u32,
             registers: rng.u32(..=255),
+            cluster_size: 1,
         };
         let (rows, columns) = (count(&mut rng, 36), count(&mut rng, 26));
         let (by_rows, by_columns) = (

@@ -13,6 +13,7 @@ use crate::samples::several;
 const CARD: Resources = Resources {
     multiprocessors: 4,
     registers: 64,
+    cluster_size: 1,
 };
 
 pub fn add(table: &mut Table) {
