@@ -168,7 +168,8 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     // A thread must have the same columns in all rows of a batch.
     let aligns = batches >= shape.rows || batches.is_multiple_of(T::CHUNK as u64);
     let schedule = plan.schedule();
-    for (batch, rank) in schedule.turns(batches) {
+    let mut turns = schedule.turns(batches);
+while let Some((batch, rank)) = turns.current() {
         if batch < batches {
             let row_at = inlined!(|index| Row::<Summing<T>>::new(
                 rows,
@@ -204,16 +205,18 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
                 passes.evaluate((partial(sum), &held[sum]), Some(partial(sum).start()));
             });
         }
-    }
+    turns.advance();
+}
 
     let _call = hw::enter::<T>("sum_columns");
-    let Some(finishers) = finishers.finish() else {
+    let Some((place, finishers)) = finishers.finish() else {
         return;
     };
     let lanes = (batches / BATCHES_PER_LANE).clamp(1, MOST_MERGING_LANES) as u32;
     let schedule = Schedule::of_lanes(lanes.next_power_of_two(), thread::block_size());
     let count = SUMS as u64 * columns;
-    for (number, rank) in schedule.turns_among(finishers, count) {
+    let mut turns = schedule.turns_among(place, || finishers, count);
+while let Some((number, rank)) = turns.current() {
         let (mut plane, mut output, mut column) = (planes[0], sums.outputs[0].first, number);
         unroll!(SUMS - 1, |previous| if column >= columns {
             (plane, output) = (planes[previous + 1], sums.outputs[previous + 1].first);
@@ -226,7 +229,8 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
         unsafe {
             VectorMut::new(output, columns).write(column, total, (number < count) & (rank == 0))
         };
-    }
+    turns.advance();
+}
 }
 
 /// As [`array_of`], of values that are not `Copy`, and need no drop.

@@ -4,7 +4,7 @@ use super::Summing;
 use super::launch::{Resources, for_program};
 use super::schedule::{FRACTION_BITS, Schedule, TileSize};
 use super::{RowMajor, Rows};
-use crate::hw::WARP_SIZE;
+use crate::hw::{self, WARP_SIZE};
 use crate::thread;
 use bytemuck::{NoUninit, Pod};
 use core::marker::PhantomData;
@@ -71,23 +71,26 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
     #[inline(always)]
     pub(super) fn schedule(self) -> Schedule {
         let (block_size, is_lanes) = (thread::block_size(), self.row_threads <= WARP_SIZE);
-        if block_size != self.block_size {
-            core::hint::cold_path();
-            return match is_lanes {
-                true => Schedule::of_lanes(self.row_threads, block_size),
-                false => Schedule::of_blocks(block_size).in_clusters(),
-            };
-        }
-        Schedule {
+        let mut schedule = Schedule {
             threads: self.row_threads,
             is_lanes,
             is_split: !is_lanes & (self.groups_per_block > 1),
             groups_per_block: self.groups_per_block,
-            reciprocal: self.reciprocal,
             blocks: 1,
+            reciprocal: self.reciprocal,
             parts: 1,
+        };
+        // One test serves the usual launch.
+        if hw::opaque((block_size ^ self.block_size) | (hw::cluster_size() ^ 1)) != 0 {
+            core::hint::cold_path();
+            schedule = match (block_size == self.block_size, is_lanes) {
+                (true, _) => schedule,
+                (false, true) => Schedule::of_lanes(self.row_threads, block_size),
+                (false, false) => Schedule::of_blocks(block_size),
+            }
+            .in_clusters();
         }
-        .in_clusters()
+        schedule
     }
 
     /// The same plan for one card and kernel. Rows of over 4,096 values are much quicker in the larger

@@ -90,7 +90,7 @@ impl<'r, K: Tiling> Row<'r, K> {
                 let index = rows.start + u64::from(thread::lane() >> lanes.trailing_zeros());
                 (index, rows.end, (schedule, thread::lane() & (lanes - 1)))
             } else {
-                let Some((index, rank)) = turns.next() else {
+                let Some((index, rank)) = turns.current() else {
                     return;
                 };
                 (index, count, (schedule, rank))
@@ -98,6 +98,7 @@ impl<'r, K: Tiling> Row<'r, K> {
             if index < end {
                 program(Row::new(rows, place, index, true));
             }
+ turns.advance();
         }
     }
 

@@ -86,7 +86,8 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
         (Unit::default(), op.identity()),
         shape.rows * u64::from(parts),
     );
-    for (number, rank) in schedule.turns(units) {
+    let mut turns = schedule.turns(units);
+while let Some((number, rank)) = turns.current() {
         let (exists, number) = (number < units, number.min(units - 1));
         let (row, part) = match parts {
             1 => (number, 0),
@@ -115,7 +116,8 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
         if !meets_afterwards {
             deliver(last.0, state, parts > 1 && shape.invariant);
         }
-    }
+    turns.advance();
+}
     if meets_afterwards {
         deliver(last.0, last.1, true);
     }

@@ -7,6 +7,7 @@ use crate::hw::{self, WARP_SIZE};
 use crate::memory::{Span, Tiling};
 use crate::op::{Scope, Share};
 use crate::thread;
+use crate::unroll::inlined;
 
 /// A row that has its length alone to go by is split into parts of this many values a thread.
 const INVARIANT_PART_LENGTH: u64 = 1024;
@@ -294,43 +295,49 @@ impl Schedule {
 
     /// The numbers below `count` that fall to this thread's group.
     #[inline(always)]
-    pub fn turns(self, count: u64) -> Turns {
-        let among = match self.blocks {
-            1 => (thread::block_rank(), thread::grid_size()),
-            _ => (hw::cluster_index(), hw::cluster_count()),
+    pub fn turns(self, count: u64) -> Turns<impl Fn() -> u64> {
+        let first = match self.blocks {
+            1 => thread::block_rank(),
+            _ => hw::cluster_index(),
         };
-        self.turns_among(among, count)
+        // Without clusters each block is one.
+        let teams = inlined!(move || match hw::unhoisted(self.blocks) {
+            1 => thread::grid_size(),
+            _ => hw::cluster_count(),
+        });
+        self.turns_among(first, teams, count)
     }
 
-    /// The same, as one of so many blocks.
+    /// The same, as the `first` of so many blocks or clusters.
     #[inline(always)]
-    pub fn turns_among(self, (block, blocks): (u64, u64), count: u64) -> Turns {
+    pub fn turns_among<F>(self, first: u64, teams: F, count: u64) -> Turns<F> {
         if self.is_split {
             hw::barrier();
         }
         Turns {
             schedule: self,
-            first: block * u64::from(self.groups_per_block),
-            step: blocks * u64::from(self.groups_per_block),
+            first: first * u64::from(self.groups_per_block),
+            teams,
             count,
         }
     }
 }
 
-/// Each number comes with the thread's rank in its group. The groups of a block keep in step, so some get
-/// numbers past the count. Every thread of the block must go through to the end.
-pub struct Turns {
+/// The groups of a block keep in step, so some get numbers past the count. Every thread of the block must
+/// go through to the end.
+///
+/// It is no iterator, which would work out the next number before this one's loads, and keep both.
+pub struct Turns<F> {
     schedule: Schedule,
     first: u64,
-    step: u64,
+    teams: F,
     count: u64,
 }
 
-impl Iterator for Turns {
-    type Item = (u64, u32);
-
+impl<F: Fn() -> u64> Turns<F> {
+    /// The number, and the thread's rank in its group.
     #[inline(always)]
-    fn next(&mut self) -> Option<(u64, u32)> {
+    pub fn current(&self) -> Option<(u64, u32)> {
         if self.first >= self.count {
             if self.schedule.is_split {
                 hw::barrier();
@@ -339,8 +346,12 @@ impl Iterator for Turns {
         }
         // Neighbouring groups take neighbouring rows, which is what interleaved rows need.
         let (index, rank) = self.schedule.place();
-        let number = self.first + u64::from(index);
-        self.first = hw::opaque_counter(self.first + self.step);
-        Some((number, rank))
+        Some((self.first + u64::from(index), rank))
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        let groups = (self.teams)() * u64::from(hw::unhoisted(self.schedule.groups_per_block));
+        self.first = hw::opaque_counter(self.first + groups);
     }
 }
