@@ -36,7 +36,7 @@ fn choose_device(ptx: &PtxDir) -> Result<Box<dyn Device>> {
         }
         Err(error) => {
             println!("Running on the CPU simulator, as there is {error}");
-            Ok(Box::new(Simulator(Isa::Sm80)))
+            Ok(Box::new(Simulator(Isa::Sm90)))
         }
     }
 }

@@ -51,6 +51,13 @@ impl Run<'_> {
         self.call(kernel, shape.into(), args.into_params())
     }
 
+    /// Ends the case as skipped unless the device has clusters. A launch in clusters does so too.
+    pub fn require_clusters(&self) {
+        if !self.device.has_clusters() {
+            skip("clusters need sm_90");
+        }
+    }
+
     pub fn resources<P>(&self, kernel: Kernel<P>) -> Resources {
         or_fail(self.device.resources(kernel.module(), kernel.name))
     }
@@ -85,6 +92,9 @@ impl Run<'_> {
     fn call_erased(&self, call: &Call) -> Ending {
         if self.has_trapped.get() {
             fail("a trap kills a GPU's context, so it must be the last step of its case");
+        }
+        if call.shape.has_clusters() {
+            self.require_clusters();
         }
         let launch = format!("kernel {}, {}", call.name, call.shape);
         let watched = format!("{launch}, seed {}", self.options.seed);

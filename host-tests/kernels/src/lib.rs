@@ -26,6 +26,11 @@ mod scope;
 #[macro_use]
 mod chain;
 
+// Not a PTX module: `groups` and `clusters` share it.
+#[cfg(any(feature = "clusters", feature = "groups", not(target_arch = "nvptx64")))]
+#[macro_use]
+pub mod medley;
+
 pub use declare::Kernel;
 pub use operands::*;
 
@@ -41,6 +46,8 @@ pub mod bench_table;
 
 #[cfg(any(feature = "arrays", not(target_arch = "nvptx64")))]
 pub mod arrays;
+#[cfg(any(feature = "clusters", not(target_arch = "nvptx64")))]
+pub mod clusters;
 #[cfg(any(feature = "collectives", not(target_arch = "nvptx64")))]
 pub mod collectives;
 #[cfg(any(feature = "composites", not(target_arch = "nvptx64")))]

@@ -1,7 +1,8 @@
 //! One medley of calls, back to back, made by every kind of group.
 
 use bytemuck::Zeroable;
-use cuda_reduce_kernels::groups::{self as k, Operands, Results};
+use cuda_reduce_kernels::groups as k;
+use cuda_reduce_kernels::medley::{Operands, Results, Totals};
 use cuda_reduce_kernels::{Both, UNIT_MATRIX, multiply};
 use fastrand::Rng;
 
@@ -110,7 +111,7 @@ fn add_warps(table: &mut Table) {
     }
 }
 
-fn operands(rng: &mut Rng, len: usize) -> Vec<Operands> {
+pub fn operands(rng: &mut Rng, len: usize) -> Vec<Operands> {
     let (long, word, term) = (noise(rng, len), contenders(rng, len), terms(rng, len));
     let (contender, measurement) = (contenders(rng, len), measurements(rng, len));
     let (matrix, vote) = (matrices(rng, len), flags(rng, len));
@@ -128,7 +129,7 @@ fn operands(rng: &mut Rng, len: usize) -> Vec<Operands> {
     (0..len).map(of_thread).collect()
 }
 
-fn check_medley(input: &[Operands], got: &[Results]) {
+pub fn check_medley(input: &[Operands], got: &[Results]) {
     let totals = agreed(&column(got, |results| results.totals));
     let (words, matrices) = (column(input, |x| x.word), column(input, |x| x.matrix));
     let votes = column(input, |x| x.vote);
@@ -146,7 +147,7 @@ fn check_medley(input: &[Operands], got: &[Results]) {
     );
 
     let least_voter = input.iter().filter(|x| x.vote != 0).map(|x| x.word).min();
-    let exact = k::Totals {
+    let exact = Totals {
         long_sum: fold(&column(input, |x| x.long), u64::wrapping_add),
         word_sum: fold(&words, u32::wrapping_add),
         product: fold(&matrices, multiply),

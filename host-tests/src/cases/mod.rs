@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod arrays;
+mod clusters;
 mod collectives;
 mod composites;
 mod conversions;
@@ -39,6 +40,7 @@ pub fn all() -> Vec<Case> {
     scans::add(&mut table);
     arrays::add(&mut table);
     groups::add(&mut table);
+    clusters::add(&mut table);
     places::add(&mut table);
     accuracy::add(&mut table);
     stress::add(&mut table);

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ThreadId};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use cuda_reduce::Resources;
-use cuda_reduce_suite::{PtxBuild, prune};
+use cuda_reduce_suite::{PtxBuild, launch_in_clusters, prune};
 use cust::context::{Context, CurrentContext};
 use cust::error::CudaError;
 use cust::memory::{CopyDestination, DeviceBuffer};
@@ -126,6 +126,10 @@ impl Device for Gpu {
         )
     }
 
+    fn has_clusters(&self) -> bool {
+        self.build.has_clusters()
+    }
+
     fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
         Some(self.turn.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -136,12 +140,30 @@ impl Device for Gpu {
         let function = module
             .get_function(call.name)
             .context("finding the kernel")?;
-        let [grid, block] = [call.shape.grid, call.shape.block].map(|dim| (dim.x, dim.y, dim.z));
-        let shared = call.shape.dynamic_shared;
-        // SAFETY: `params` has the types of the declaration from which the PTX was compiled.
-        let launched = unsafe {
-            self.stream
-                .launch(&function, grid, block, shared, call.params)
+        let (shape, shared) = (call.shape, call.shape.dynamic_shared);
+        let launched = if shape.has_clusters() {
+            let [grid, cluster, block] = [shape.grid, shape.cluster, shape.block].map(Into::into);
+            // SAFETY: `params` has the types of the declaration from which the PTX was compiled.
+            unsafe {
+                launch_in_clusters(
+                    &self.stream,
+                    &function,
+                    grid,
+                    cluster,
+                    block,
+                    shared,
+                    call.params,
+                )
+            }
+            .map_err(|status| anyhow!("the driver refused the launch, with error {status}"))?;
+            Ok(())
+        } else {
+            let [grid, block] = [shape.grid, shape.block].map(|dim| (dim.x, dim.y, dim.z));
+            // SAFETY: as above.
+            unsafe {
+                self.stream
+                    .launch(&function, grid, block, shared, call.params)
+            }
         };
         let finished = launched.and_then(|()| self.stream.synchronize());
         // A launch that was refused leaves the context alive.

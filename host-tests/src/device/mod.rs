@@ -33,6 +33,9 @@ pub trait Device {
         Ok(Resources::default())
     }
 
+    /// Whether it launches clusters, and its kernels were compiled for them.
+    fn has_clusters(&self) -> bool;
+
     /// Whether memory can still be read after a trap.
     fn survives_a_trap(&self) -> bool {
         false

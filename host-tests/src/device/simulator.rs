@@ -22,12 +22,17 @@ impl Device for Simulator {
         }))
     }
 
+    fn has_clusters(&self) -> bool {
+        self.0 >= Isa::Sm90
+    }
+
     fn survives_a_trap(&self) -> bool {
         true
     }
 
     fn launch(&self, call: &Call) -> Result<Ending> {
         let launch = Launch::new(call.shape.grid, call.shape.block)
+            .cluster(call.shape.cluster)
             .isa(self.0)
             .seed(call.seed)
             .resident_blocks(call.shape.resident_blocks)

@@ -65,7 +65,7 @@ impl Runner {
     }
 
     fn run_on_simulator(&self, cases: &[Case]) {
-        let isas = [("sm_70", Isa::Sm70), ("sm_80", Isa::Sm80)];
+        let isas = [("sm_70", Isa::Sm70), ("sm_90", Isa::Sm90)];
         let named = |case: &Case, isa_name| format!("sim/{isa_name}/{}", case.name);
         let runs = cases
             .iter()

@@ -2,6 +2,9 @@
 
 #[cfg(feature = "cuda")]
 pub mod card;
+#[cfg(feature = "cuda")]
+#[path = "../../../examples/launch_in_clusters.rs"]
+mod launch_in_clusters;
 mod options;
 pub mod prune;
 mod ptx_build;
@@ -9,6 +12,8 @@ mod ptx_dir;
 mod report;
 pub mod watchdog;
 
+#[cfg(feature = "cuda")]
+pub use launch_in_clusters::launch_in_clusters;
 pub use options::{BenchOptions, TestOptions};
 pub use ptx_build::{Backend, PtxBuild};
 pub use ptx_dir::{PtxDir, is_benchmark};

@@ -36,6 +36,13 @@ pub struct PtxBuild {
     pub optimized: bool,
 }
 
+impl PtxBuild {
+    /// Whether its kernels can work in clusters. Any card that runs it then has them too.
+    pub fn has_clusters(self) -> bool {
+        self.arch >= 90
+    }
+}
+
 impl fmt::Display for PtxBuild {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let suffix = if self.optimized { "" } else { "-debug" };
