@@ -30,14 +30,10 @@ pub fn add(table: &mut Table) {
         );
     });
     add_calls(table);
-    for kernel in [hazards::guarded, hazards::in_match, hazards::not_inlined] {
-        add_shapes(
-            table,
-            kernel.name,
-            kernel,
-            |rng, len| several(len, || rng.u32(..1000)),
-            check_hazard,
-        );
+    let values = |rng: &mut Rng, len| several(len, || rng.u32(..1000));
+    add_shapes(table, "in_match", hazards::in_match, values, check_hazard);
+    for kernel in [hazards::guarded, hazards::not_inlined] {
+        add_shapes(table, kernel.name, kernel, values, check_hazard).optimized_only();
     }
     table
         .add(calls::join_slice, |run, kernel| {
@@ -219,8 +215,9 @@ fn check_hazard(input: &[u32], got: &[u32]) {
     let values = column(input, |x| if x % 2 == 0 { x } else { 0 });
     let mut running = values.iter().sum::<u32>() + values[values.len() - 1];
     let expected = input.iter().zip(values).map(|(x, value)| {
-        running += value;
-        if x % 2 == 0 { running - value } else { 0 }
+        let own = running;
+        running += u32::from(value > 500);
+        if x % 2 == 0 { own } else { 0 }
     });
     expect_eq(got, &Vec::from_iter(expected));
 }

@@ -1,5 +1,10 @@
 //! Clusters. A build for a chip without them has only the kernel that asks for its place.
 
+#![allow(
+    unexpected_cfgs,
+    reason = "only rustc_codegen_nvvm has `compute_` features"
+)]
+
 use cuda_reduce::thread;
 
 map_kernels! {
