@@ -7,6 +7,8 @@
 struct Job {
   const void *input;
   int64_t rows, columns;
+  // Of ragged rows. None reaches 2^31.
+  const int *offsets;
   void *output;
   void *storage;
   size_t storage_bytes;
@@ -67,6 +69,11 @@ SEGMENTED(complex_row_mean, Reduce, static_cast<const float2 *>(job.input),
 // These write a value after each index.
 FIXED(row_argmax, ArgMax, job.floats(), (job.out<cuda::std::pair<int, float>>()))
 OFFSETS(row_argmax, ArgMax, job.floats(), (job.out<cub::KeyValuePair<int, float>>()))
+
+PEER(ragged_sum_cub) {
+  return cub::DeviceSegmentedReduce::Sum(STORAGE, job.floats(), job.out<float>(), job.rows, job.offsets,
+                                         job.offsets + 1, job.stream);
+}
 
 PEER(array_sum_cub) {
   return cub::DeviceReduce::Sum(STORAGE, job.floats(), job.out<float>(), int(job.columns), job.stream);

@@ -6,20 +6,23 @@ use std::ffi::c_void;
 use std::path::PathBuf;
 use std::ptr::null_mut;
 
-use anyhow::{Context as _, Result, ensure};
-use cuda_reduce_suite::PtxBuild;
+use anyhow::{Context as _, Result, anyhow, ensure};
+use cuda_reduce::Resources;
 use cuda_reduce_suite::card::{Card, PtxDir};
 use cuda_reduce_suite::watchdog::Watchdog;
-use cust::context::Context;
+use cuda_reduce_suite::{PtxBuild, launch_in_clusters, prune};
+use cust::context::{Context, CurrentContext};
 use cust::event::{Event, EventFlags};
 use cust::function::Function;
 use cust::memory::{DeviceCopy, DeviceSlice};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUresult, CUstreamCaptureMode};
+use rayon::prelude::*;
 
 /// Launches in a graph, where each streams through hundreds of megabytes.
 pub const LARGE_LAUNCHES: u32 = 5;
+const MOST_CLUSTER_BLOCKS: u32 = 16;
 const HANG_SECONDS: u64 = 60;
 const SAMPLES: usize = 5;
 const PEERS: [&str; 9] = [
@@ -42,7 +45,7 @@ pub struct Gpu {
     pub stream: Stream,
     modules: RefCell<HashMap<String, &'static Module>>,
     watchdog: Watchdog,
-    _context: Context,
+    context: Context,
 }
 
 pub fn checked(status: CUresult) -> Result<()> {
@@ -66,7 +69,7 @@ impl Gpu {
             stream: Stream::new(StreamFlags::DEFAULT, None)?,
             modules: RefCell::default(),
             watchdog: Watchdog::start(HANG_SECONDS, |problem| println!("{problem}")),
-            _context: context,
+            context,
         })
     }
 
@@ -87,6 +90,34 @@ impl Gpu {
         self.module(format!("{build}/{name}"), || {
             let ptx = PtxDir(self.folder.join("ptx")).read(build, name)?;
             Ok(Module::from_ptx(ptx, &[])?)
+        })
+    }
+
+    /// Some kernels of a large module, each as a module of its own, so that the driver compiles them
+    /// side by side.
+    pub fn our_kernels_apart(
+        &self,
+        module: &str,
+        kernels: &[(PtxBuild, String)],
+    ) -> Vec<Result<Module>> {
+        let (folder, context) = (PtxDir(self.folder.join("ptx")), &self.context);
+        let load = |(build, name): &(PtxBuild, String)| {
+            CurrentContext::set_current(context)?;
+            let ptx = prune::reachable(&folder.read(*build, module)?, |kernel| kernel == name);
+            Ok(Module::from_ptx(ptx, &[])?)
+        };
+        kernels.par_iter().map(load).collect()
+    }
+
+    /// What a launch of one of our kernels is tuned for.
+    pub fn resources(&self, build: PtxBuild, kernel: &Function) -> Result<Resources> {
+        Ok(Resources {
+            cluster_size: if build.has_clusters() {
+                MOST_CLUSTER_BLOCKS
+            } else {
+                1
+            },
+            ..self.card.resources(kernel)?
         })
     }
 
@@ -124,10 +155,10 @@ impl Gpu {
         // A parameter of fewer than 64 bits is the low end of its word.
         let parameters = words.chunks(1);
         // SAFETY: passed on to the caller.
-        unsafe { self.launch_wide(kernel, blocks, threads, parameters) }
+        unsafe { self.launch_wide(kernel, blocks, 1, threads, parameters) }
     }
 
-    /// As [`Gpu::launch`], with any number of words in each parameter.
+    /// As [`Gpu::launch`], in clusters, and with any number of words in each parameter.
     ///
     /// # Safety
     /// They must be the kernel's parameters, and its buffers as long as it expects.
@@ -135,12 +166,23 @@ impl Gpu {
         &self,
         kernel: &Function,
         blocks: u32,
+        cluster_size: u32,
         threads: u32,
         parameters: impl Iterator<Item = &'a [u64]>,
     ) -> Result<()> {
         let pointers: Vec<*mut c_void> = parameters
             .map(|words| words.as_ptr().cast_mut().cast())
             .collect();
+        if cluster_size > 1 {
+            let [grid, cluster, block] = [blocks, cluster_size, threads].map(|x| [x, 1, 1]);
+            // SAFETY: passed on to the caller.
+            return unsafe {
+                launch_in_clusters(&self.stream, kernel, grid, cluster, block, 0, &pointers)
+            }
+            .map_err(|status| {
+                anyhow!("CUDA error {status}, in clusters of {cluster_size} blocks of {threads}")
+            });
+        }
         // SAFETY: passed on to the caller.
         Ok(unsafe { self.stream.launch(kernel, blocks, threads, 0, &pointers) }?)
     }

@@ -2,10 +2,15 @@
 //! describes the method.
 
 mod chains;
+mod cub;
+mod format;
 mod fused;
 mod gpu;
+mod inputs;
 mod item;
 mod kernels;
+mod launch;
+mod layouts;
 mod python;
 mod reference;
 mod report;
@@ -26,12 +31,19 @@ struct Cli {
     /// The folder that holds `ptx` and `peers` [default: this program's]
     #[arg(long, value_name = "FOLDER")]
     kernels: Option<PathBuf>,
+    /// Draws the cases of the suite `cliffs`
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
     #[command(flatten)]
     options: BenchOptions,
 }
 
 fn main() -> Result<()> {
-    let Cli { kernels, options } = Cli::parse();
+    let Cli {
+        kernels,
+        seed,
+        options,
+    } = Cli::parse();
     let beside_program = std::env::current_exe()?.with_file_name("");
     let gpu = Gpu::open(kernels.unwrap_or(beside_program))?;
     println!("GPU: {}", gpu.card);
@@ -41,16 +53,19 @@ fn main() -> Result<()> {
     chains::run(&gpu, &mut report)?;
     streams::run(&gpu, &options.python, &mut report)?;
     fused::run(&gpu, &options.python, &mut report)?;
+    layouts::rows::run(&gpu, &options.python, &mut report)?;
+    let worst = layouts::cliffs::run(&gpu, seed, &mut report)?;
     ensure!(
         !report.is_empty(),
         "no case has all of {:?} in its name",
         options.filters
     );
     report.print();
+    worst.iter().for_each(|line| println!("{line}"));
     println!("wrote {}", options.csv.display());
     ensure!(
         report.wrong == 0,
-        "{} cases gave wrong results",
+        "{} cases failed or gave wrong results",
         report.wrong
     );
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -16,9 +16,20 @@ pub struct Request {
     pub dtype: &'static str,
     pub rows: u64,
     pub columns: u64,
+    /// Where it is not row-major.
+    pub layout: Option<PeerLayout>,
     /// In the graph that is replayed.
     pub launches: u32,
     pub peers: &'static [&'static str],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PeerLayout {
+    /// The extents of a dense tensor.
+    Tensor([u64; 3]),
+    /// A file of `u32`s, which is far quicker to pass than a list of millions.
+    Offsets(PathBuf),
 }
 
 /// Seconds a launch, by request and by peer.

@@ -53,7 +53,7 @@ pub struct Report<'a> {
     filters: &'a [String],
     csv: csv::Writer<File>,
     rows: Vec<Row>,
-    /// How many cases were left out because our result was wrong.
+    /// How many cases were left out because our launch failed, or its result was wrong.
     pub wrong: usize,
 }
 

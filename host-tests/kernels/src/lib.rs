@@ -39,6 +39,8 @@ pub use operands::*;
 pub mod bench_features;
 #[cfg(all(feature = "bench_kernels", target_arch = "nvptx64"))]
 pub mod bench_kernels;
+#[cfg(all(feature = "bench_layouts", target_arch = "nvptx64"))]
+pub mod bench_layouts;
 #[cfg(all(feature = "bench_rows", target_arch = "nvptx64"))]
 pub mod bench_rows;
 #[cfg(all(feature = "bench_table", target_arch = "nvptx64"))]

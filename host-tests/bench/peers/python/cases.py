@@ -1,6 +1,7 @@
 """A case, and its random operands."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 
@@ -23,6 +24,7 @@ class Case:
     dtype: str
     rows: int
     columns: int
+    layout: dict | None
     launches: int
     peers: list[str]
 
@@ -32,6 +34,12 @@ class Case:
 
     def operands(self):
         """New values at each call, in the order of the workload's parameters."""
+        match self.layout:
+            case {"tensor": extents}:
+                return dict(x=self.random(*extents))
+            case {"offsets": path}:
+                offsets = torch.frombuffer(bytearray(Path(path).read_bytes()), dtype=torch.int32)
+                return dict(x=self.random(int(offsets[-1])), offsets=offsets.to(DEVICE))
         rows, columns = self.rows, self.columns
         x = self.random(rows, columns)
         match self.workload:

@@ -49,6 +49,16 @@ def cross_entropy(x, targets):
     return -softmax(x).gather(1, targets).log(), softmax(x) - one_hot
 
 
+def ragged_sum(x, offsets):
+    running = torch.cat([x.new_zeros(1), x.cumsum(0)])
+    return (running[offsets].diff(),)
+
+
+def mean_variance(x):
+    means = x.mean((0, 2), keepdim=True)
+    return means.view(-1), ((x - means) ** 2).mean((0, 2))
+
+
 def quantize(dtype, x):
     scales = x.abs().amax(1, keepdim=True).clamp_min(LEAST_MAGNITUDE) / LARGEST[dtype]
     return x / scales, scales
@@ -61,6 +71,8 @@ BY_ROW = {
     "row_argmax": lambda x: (x.argmax(1),),
     "shared_tile_max": lambda x: (x.amax(1),),
     "softmax": lambda x: (softmax(x),),
+    "ragged_sum": ragged_sum,
+    "mean_variance": mean_variance,
     "add_rms_norm": add_rms_norm,
     "layer_norm": layer_norm,
     "layer_norm_backward": layer_norm_backward,
@@ -70,7 +82,7 @@ BY_ROW = {
 
 
 def widened(values):
-    if values.dtype == torch.int64:
+    if values.dtype in (torch.int32, torch.int64):
         return values
     return values.to(torch.complex128 if values.is_complex() else torch.float64)
 
@@ -97,6 +109,9 @@ def check(case, form):
     operands = case.operands()
     count = min(case.rows, SAMPLED_ROWS)
     rows = torch.arange(count, device=operands["x"].device) * (case.rows - 1) // max(count - 1, 1)
+    if case.layout:
+        # The first index is not the row's, so all are checked.
+        rows = slice(None)
     sample = (values[rows] if values.dim() == 2 else values for values in operands.values())
     expected = list(BY_ROW[case.workload](*map(widened, sample)))
 

@@ -35,6 +35,16 @@ def fusible_cross_entropy(x, targets):
     return -logs.gather(1, targets), (logs.exp() - one_hot.float()).to(x.dtype)
 
 
+def ragged_sum(x, offsets):
+    # Checking the offsets would wait for the GPU, which a graph cannot.
+    return (torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True, initial=0),)
+
+
+def mean_variance(x):
+    variances, means = torch.var_mean(x, (0, 2), correction=0)
+    return means, variances
+
+
 def quantizer(dtype):
     def quantize(x):
         magnitudes = torch.linalg.vector_norm(x, torch.inf, dim=1, keepdim=True)
@@ -53,6 +63,8 @@ EAGER = {
     "row_argmax": lambda x: (x.argmax(1),),
     "shared_tile_max": lambda x: (x.amax(1),),
     "softmax": lambda x: (x.softmax(1),),
+    "ragged_sum": ragged_sum,
+    "mean_variance": mean_variance,
     "add_rms_norm": add_rms_norm,
     "layer_norm": layer_norm,
     "layer_norm_backward": layer_norm_backward,
@@ -60,6 +72,11 @@ EAGER = {
     **{workload: quantizer(dtype) for workload, dtype in QUANTIZED.items()},
 }
 FUSIBLE = EAGER | {"cross_entropy": fusible_cross_entropy}
+# Other ways to write a workload on a tensor, which are often much quicker.
+TENSOR_DETOURS = {
+    "softmax": [lambda x: (x.mT.softmax(2).mT,)],
+    "mean_variance": [lambda x: torch.batch_norm_update_stats(x, None, None, 0.0)],
+}
 
 
 @functools.cache
@@ -73,4 +90,8 @@ def compiled(workload):
     return torch.compile(FUSIBLE[workload], dynamic=False, fullgraph=True)
 
 
-FORMS = {"pytorch": EAGER.__getitem__, "torch.compile": compiled}
+def forms(case, peer):
+    if peer == "torch.compile":
+        return [compiled(case.workload)]
+    detours = TENSOR_DETOURS.get(case.workload, []) if case.layout else []
+    return [EAGER[case.workload], *detours]

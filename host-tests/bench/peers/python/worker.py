@@ -35,7 +35,7 @@ def forms(case, peer):
         import triton_peers
 
         return triton_peers.forms(case)
-    return [torch_peers.FORMS[peer](case.workload)]
+    return torch_peers.forms(case, peer)
 
 
 def prepare(case):

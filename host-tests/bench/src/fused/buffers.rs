@@ -8,9 +8,10 @@ use cust::memory::{CopyDestination, DeviceBuffer};
 use rayon::prelude::*;
 
 use super::cases::{Case, Each, Input, Operand};
-use super::format::Format;
-use super::inputs::{Inputs, offset};
+use super::inputs::{address, offset};
 use super::reference::Reference;
+use crate::format::Format;
+use crate::inputs::Inputs;
 
 const SAMPLED_ROWS: usize = 64;
 /// A NaN in each of the floating-point formats.
@@ -72,7 +73,7 @@ impl<'a> Buffers<'a> {
             address
         };
         let address = |operand| match operand {
-            Operand::Random(input) => Ok(inputs.address(input)),
+            Operand::Random(input) => Ok(address(inputs, input)),
             Operand::Residual => output(case.format, Each::Element, true),
             Operand::Result(format, each) => output(format, each, false),
             Operand::Targets => {

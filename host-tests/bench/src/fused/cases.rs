@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::format::Format::{self, Bf16, E4m3, F32, I8};
+use crate::format::Format::{self, Bf16, E4m3, F32, I8};
 use crate::gpu::LARGE_LAUNCHES;
 use crate::python::Request;
 use crate::report::Metric;
@@ -168,6 +168,7 @@ impl Case {
 
     pub fn request(self) -> Request {
         Request {
+            layout: None,
             name: self.to_string(),
             workload: self.workload.name(),
             dtype: self.format.name(),

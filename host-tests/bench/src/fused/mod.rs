@@ -2,7 +2,6 @@
 
 mod buffers;
 mod cases;
-mod format;
 mod inputs;
 mod launch;
 mod reference;
@@ -14,14 +13,13 @@ use cuda_reduce_suite::PtxBuild;
 use cust::function::Function;
 use cust::memory::DeviceBuffer;
 
+use crate::format::Format;
 use crate::gpu::Gpu;
+use crate::inputs::Inputs;
 use crate::python::Timings;
 use crate::report::{COPY, Metric, Report};
 use buffers::Buffers;
 use cases::Case;
-use format::Format;
-use inputs::Inputs;
-use launch::Launch;
 
 const SUITE: &str = "fused";
 
@@ -48,7 +46,7 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
         let cases = wanted.iter().map(|(case, _)| *case);
         let cases = cases.filter(|case| case.format == format);
         if cases.clone().next().is_some() {
-            all_inputs.push(Inputs::new(format, cases)?);
+            all_inputs.push(Inputs::new(format, inputs::count(cases))?);
         }
     }
 
@@ -67,25 +65,45 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
         let mut buffers = Buffers::new(case, inputs)?;
         for build in builds {
             let name = name(case, build);
-            let launch = Launch::new(gpu, kernel(gpu, build, case)?, case, &buffers.addresses)?;
-            // SAFETY: the kernel and the buffers are this case's.
-            let enqueue = || unsafe { launch.enqueue() };
-            let mut launch_and_check = || {
-                buffers.reset()?;
-                gpu.run(&name, enqueue)?;
-                anyhow::Ok(buffers.check())
-            };
-            let before = launch_and_check()?;
-            // A residual grows by only a few units a launch, so it stays finite.
-            let seconds = gpu.replay_seconds(&name, case.launches(), enqueue)?;
-            // Checking again shows a workspace that was left dirty.
-            match before.and(launch_and_check()?) {
-                Ok(()) => report.add(SUITE, &name, case.metric(), case.figure(seconds), &peers)?,
+            match seconds(gpu, build, case, &name, &mut buffers) {
+                Ok(seconds) => {
+                    report.add(SUITE, &name, case.metric(), case.figure(seconds), &peers)?
+                }
                 Err(error) => report.add_wrong(SUITE, &name, &error),
             }
         }
     }
     Ok(())
+}
+
+/// The time of a launch that is right.
+fn seconds(
+    gpu: &Gpu,
+    build: PtxBuild,
+    case: Case,
+    name: &str,
+    buffers: &mut Buffers,
+) -> Result<f64> {
+    let launch = launch::planned(
+        gpu,
+        build,
+        kernel(gpu, build, case)?,
+        case,
+        &buffers.addresses,
+    )?;
+    // SAFETY: the kernel and the buffers are this case's.
+    let enqueue = || unsafe { launch.enqueue() };
+    let mut launch_and_check = || {
+        buffers.reset()?;
+        gpu.run(name, enqueue)?;
+        buffers.check()
+    };
+    launch_and_check()?;
+    // A residual grows by only a few units a launch, so it stays finite.
+    let seconds = gpu.replay_seconds(name, case.launches(), enqueue)?;
+    // Checking again shows a workspace that was left dirty.
+    launch_and_check()?;
+    Ok(seconds)
 }
 
 fn kernel(gpu: &Gpu, build: PtxBuild, case: Case) -> Result<Function<'static>> {

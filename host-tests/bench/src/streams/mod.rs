@@ -1,6 +1,5 @@
 //! The suites `rows` and `grid`: whole kernels that stream through memory.
 
-mod peers;
 mod workloads;
 
 use std::path::Path;
@@ -9,11 +8,11 @@ use anyhow::{Context, Result};
 use cust::memory::{CopyDestination, DeviceBuffer, LockedBuffer};
 use cust::sys;
 
+use crate::cub::{Cub, Operands};
 use crate::gpu::{Gpu, LARGE_LAUNCHES, checked};
 use crate::item::random_values;
 use crate::python::Timings;
 use crate::report::{COPY, Metric, Report};
-use peers::Cub;
 use workloads::{Buffers, Case, Timing, Workload};
 
 /// 1 GiB of `f32`.
@@ -64,7 +63,7 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
             let kernel = gpu
                 .our_module(build, case.workload.module())?
                 .get_function(case.workload.name())?;
-            let (shape, words) = case.launch(suite.buffers(), gpu.card.resources(&kernel)?);
+            let (shape, words) = case.launch(suite.buffers(), gpu.resources(build, &kernel)?);
             let figure = suite.measure(case, &name, 1, || {
                 if case.workload == Workload::Compact {
                     // SAFETY: the count is the last element of the output.
@@ -73,14 +72,25 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
                     })?;
                 }
                 // SAFETY: the words are this kernel's, and the buffers fit the largest case.
-                unsafe { gpu.launch(&kernel, shape.blocks, shape.threads, &words) }
-            })?;
+                unsafe {
+                    gpu.launch_wide(
+                        &kernel,
+                        shape.blocks,
+                        shape.cluster_size,
+                        shape.threads,
+                        words.chunks(1),
+                    )
+                }
+            });
             let metric = if case.timing == Timing::Rate {
                 Metric::Throughput
             } else {
                 Metric::Latency
             };
-            report.add(case.suite(), &name, metric, figure, &peers)?;
+            match figure {
+                Ok(figure) => report.add(case.suite(), &name, metric, figure, &peers)?,
+                Err(error) => report.add_wrong(case.suite(), &name, &error),
+            }
         }
     }
     Ok(())
@@ -116,9 +126,17 @@ impl<'a> Suite<'a> {
 
     fn measure_peers(&mut self, case: Case) -> Result<Vec<(String, f64)>> {
         let mut peers = Vec::new();
-        for (name, call) in self
-            .cub
-            .calls(case, self.buffers(), self.gpu.stream.as_inner())
+        let Buffers { input, output, .. } = self.buffers();
+        let operands = Operands {
+            input,
+            rows: case.rows,
+            columns: case.columns,
+            offsets: 0,
+            output,
+        };
+        for (name, call) in
+            self.cub
+                .calls(case.workload.name(), operands, self.gpu.stream.as_inner())
         {
             // CUB's argmax writes each value beside its index.
             let spacing = if case.workload == Workload::RowArgmax {

@@ -30,6 +30,8 @@ const ROW_LENGTHS: [u64; 16] = [
     32_768,
     1 << 27,
 ];
+/// Too long for the registers of one block.
+const CLUSTER_LENGTHS: [u64; 3] = [65_536, 131_072, 262_144];
 // As in the example kernels.
 const TILE: u64 = 2048;
 const COMPACT_PER_THREAD: u64 = 8;
@@ -122,7 +124,8 @@ pub fn all() -> Vec<Case> {
     for workload in [Softmax, LayerNorm] {
         let lengths = ROW_LENGTHS
             .into_iter()
-            .filter(|columns| (32..=32_768).contains(columns));
+            .filter(|columns| (32..=32_768).contains(columns))
+            .chain(CLUSTER_LENGTHS);
         cases.extend(lengths.map(|columns| matrix(workload, columns)));
     }
     let whole = |workload, columns, timing| Case {
@@ -170,6 +173,7 @@ impl Case {
             },
             rows: self.rows,
             columns: self.columns,
+            layout: None,
             launches: LARGE_LAUNCHES,
             peers: &["pytorch"],
         })

@@ -10,6 +10,7 @@ const STEP_TOLERANCE: f64 = 0.55;
 pub enum Format {
     Bf16,
     F32,
+    U8,
     I8,
     E4m3,
 }
@@ -19,6 +20,7 @@ impl Format {
         match self {
             Self::Bf16 => "bf16",
             Self::F32 => "f32",
+            Self::U8 => "u8",
             Self::I8 => "i8",
             Self::E4m3 => "e4m3",
         }
@@ -28,18 +30,26 @@ impl Format {
         match self {
             Self::Bf16 => 2,
             Self::F32 => 4,
-            Self::I8 | Self::E4m3 => 1,
+            Self::U8 | Self::I8 | Self::E4m3 => 1,
+        }
+    }
+
+    /// The value at an index.
+    #[inline]
+    pub fn value(self, bytes: &[u8], index: usize) -> f64 {
+        let bytes = &bytes[index * self.size()..][..self.size()];
+        match self {
+            Self::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
+            Self::F32 => pod_read_unaligned::<f32>(bytes).into(),
+            Self::U8 => bytes[0].into(),
+            Self::I8 => bytes[0].cast_signed().into(),
+            Self::E4m3 => decode_e4m3(bytes[0]),
         }
     }
 
     pub fn decode(self, bytes: &[u8]) -> Vec<f64> {
-        let decode = |bytes: &[u8]| match self {
-            Self::Bf16 => pod_read_unaligned::<bf16>(bytes).to_f32().into(),
-            Self::F32 => pod_read_unaligned::<f32>(bytes).into(),
-            Self::I8 => bytes[0].cast_signed().into(),
-            Self::E4m3 => decode_e4m3(bytes[0]),
-        };
-        bytes.chunks_exact(self.size()).map(decode).collect()
+        let indices = 0..bytes.len() / self.size();
+        indices.map(|index| self.value(bytes, index)).collect()
     }
 
     /// The index of the first value that is too far from the exact one.
@@ -49,6 +59,7 @@ impl Format {
         let allowance = |size: f64| match self {
             Self::Bf16 => 1e-2 * (size + mean_size),
             Self::F32 => 1e-4 * (size + mean_size),
+            Self::U8 => 0.0,
             Self::I8 => STEP_TOLERANCE,
             Self::E4m3 => STEP_TOLERANCE * (size.log2().floor().max(-6.0) - 3.0).exp2(),
         };

@@ -7,17 +7,25 @@ use cust::memory::DeviceBuffer;
 use cust::sys::CUstream;
 use libloading::Library;
 
-use super::WORKSPACE_BYTES;
-use super::workloads::{Buffers, Case};
+const STORAGE_BYTES: usize = 64 << 20;
+
+/// The start of a [`Job`]. Addresses are the device's.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Operands {
+    pub input: u64,
+    pub rows: u64,
+    pub columns: u64,
+    /// Of ragged rows.
+    pub offsets: u64,
+    pub output: u64,
+}
 
 /// `Job` in `peers/device_wide.cu`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct Job {
-    input: u64,
-    rows: u64,
-    columns: u64,
-    output: u64,
+    operands: Operands,
     storage: u64,
     storage_bytes: usize,
     stream: CUstream,
@@ -35,29 +43,25 @@ impl Cub {
             unsafe { Library::new(std::path::absolute(folder.join("peers/device_wide.so"))?) }?;
         Ok(Self {
             library: Box::leak(Box::new(library)),
-            storage: DeviceBuffer::zeroed(WORKSPACE_BYTES)?,
+            storage: DeviceBuffer::zeroed(STORAGE_BYTES)?,
         })
     }
 
-    /// Each form that CUB has for the case, with its storage allocated beforehand.
+    /// Each form that CUB has for the workload, with its storage allocated beforehand.
     pub fn calls(
         &self,
-        case: Case,
-        buffers: Buffers,
+        workload: &str,
+        operands: Operands,
         stream: CUstream,
     ) -> Vec<(&'static str, impl Fn() -> Result<()> + use<>)> {
-        let (Case { rows, columns, .. }, Buffers { input, output, .. }) = (case, buffers);
         let job = Job {
-            input,
-            rows,
-            columns,
-            output,
+            operands,
             storage: self.storage.as_device_ptr().as_raw(),
-            storage_bytes: WORKSPACE_BYTES,
+            storage_bytes: STORAGE_BYTES,
             stream,
         };
         let find = |form| {
-            let name = format!("{}_{form}", case.workload.name());
+            let name = format!("{workload}_{form}");
             // SAFETY: all of the library's functions have this type.
             let function = *unsafe {
                 self.library
