@@ -8,7 +8,7 @@ from cases import LARGEST, LAYER_NORM_EPSILON, LEAST_MAGNITUDE, QUANTIZED, RMS_N
 
 SAMPLED_ROWS = 64
 ROWS_SUMMED_AT_ONCE = 1024
-# As in `src/fused/format.rs`.
+# As in `src/format.rs`.
 TOLERANCES = {torch.bfloat16: 1e-2, torch.float32: 1e-4, torch.complex64: 1e-4, torch.int64: 0}
 STEP_TOLERANCE = 0.55
 
