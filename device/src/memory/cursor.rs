@@ -34,7 +34,7 @@ pub trait Cursor: Copy {
     unsafe fn load<K: Tiling, const N: usize>(self, tile: Tile) -> Self::Registers;
 
     /// # Safety
-    /// As for [`Registers::chunk`].
+    /// As for [`Registers::chunk`], and the tile must have had that chunk.
     unsafe fn chunk<const N: usize>(registers: &Self::Registers, index: usize) -> [Self::Raw; N];
 }
 
@@ -98,7 +98,7 @@ impl<T, A: Address> Pointer<T, A> {
             inlined!(|address, values: u64| Self::after(address, values.wrapping_mul(self.step)));
         let first = step_on(self.address, tile.column).opaque();
         step_on(
-            step_on(first, (chunk as u32 * tile.gap).into()),
+            step_on(first, chunk as u64 * u64::from(tile.gap)),
             offset as u64,
         )
     }

@@ -58,18 +58,24 @@ impl<K: Tiling> Passes<K> {
         Walk::interleaved::<K>(self.length, self.index, self.share).first_tile::<K>()
     }
 
-    /// The whole walk, and how far the held tile goes, if any thread of the row has more.
+    /// How far the held tile goes.
     #[inline(always)]
-    fn rest(&self) -> Option<(Walk, u64)> {
-        let held = u64::from(self.share.lanes * K::VALUES);
-        let has_edges = !(self.index | self.length as u32).is_multiple_of(K::CHUNK as u32);
-        if !(has_edges | (self.length > held)) {
-            return None;
-        }
+    fn held(&self) -> u64 {
+        (self.share.lanes * K::VALUES).into()
+    }
+
+    /// Whether any thread of the row has more than it holds.
+    #[inline(always)]
+    fn has_rest(&self) -> bool {
+        !(self.index | self.length as u32).is_multiple_of(K::CHUNK as u32)
+            | (self.length > self.held())
+    }
+
+    #[inline(always)]
+    fn rest(&self) -> Walk {
         core::hint::cold_path();
         let share = Share::new(hw::unhoisted(self.share.lane), self.share.lanes);
-        let index = hw::unhoisted(self.index);
-        Some((Walk::interleaved::<K>(self.length, index, share), held))
+        Walk::interleaved::<K>(self.length, hw::unhoisted(self.index), share).further::<K>()
     }
 
     #[inline(always)]
@@ -100,15 +106,16 @@ impl<K: Tiling> Passes<K> {
     ) -> O::State {
         check_length(source);
         // SAFETY: passed on to the caller.
-        with_chunk_length!(K, |N| unsafe {
-            let state = fold_tile::<K, N, _, _>(source, op, self.tile(), held);
-            match self.rest() {
-                Some((walk, offset)) => walk.fold_from::<Further<K, S::Cursor>, N, _, _>(
-                    (source, op),
-                    Some((state, offset)),
-                ),
-                None => state,
-            }
+        let state = with_chunk_length!(K, |N| unsafe {
+            fold_tile::<K, N, _, _>(source, op, self.tile(), held)
+        });
+        if !self.has_rest() {
+            return state;
+        }
+        let (walk, offset) = (self.rest(), self.held());
+        // SAFETY: passed on to the caller.
+        with_chunk_length!(Further<K, S::Cursor>, |N| unsafe {
+            walk.fold_from::<Further<K, S::Cursor>, N, _, _>((source, op), Some((state, offset)))
         })
     }
 
@@ -133,18 +140,19 @@ impl<K: Tiling> Passes<K> {
         source: S,
         output: impl Source<Cursor = Global<S::Item>>,
     ) {
-        let Some((walk, mut offset)) = self.rest() else {
+        if !self.has_rest() {
             return;
-        };
+        }
+        let (walk, mut offset) = (self.rest(), self.held());
         while offset < walk.extent {
             // SAFETY: passed on to the caller.
-            with_chunk_length!(K, |N| unsafe {
+            with_chunk_length!(Further<K, S::Cursor>, |N| unsafe {
                 copy_tile::<Further<K, S::Cursor>, N, _>(source, walk.tile(offset), output.start())
             });
             offset = hw::opaque_counter(offset + walk.stride::<Further<K, S::Cursor>>());
         }
         // SAFETY: passed on to the caller.
-        walk.for_each_edge::<K>(inlined!(|edge| unsafe {
+        walk.for_each_edge(inlined!(|edge| unsafe {
             copy_tile::<Single, 1, _>(source, edge, output.start())
         }));
     }

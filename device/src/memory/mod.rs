@@ -1,6 +1,7 @@
 //! Values in memory, or computed from an index, and how threads read them.
 
 mod adapt;
+mod cached;
 mod cursor;
 mod held;
 mod shared;
@@ -11,6 +12,7 @@ mod walk;
 
 pub(crate) use adapt::Function;
 pub use adapt::{Indexed, Mapped, Positioned, Zipped};
+pub(crate) use cached::Cached;
 pub(crate) use cursor::{Cursor, Global};
 pub(crate) use held::Passes;
 pub use shared::SharedArray;

@@ -19,6 +19,8 @@ pub trait Tiling {
     /// The values in a chunk: 1, 2, 4, 8 or 16.
     const CHUNK: usize;
     const CHUNKS: usize;
+    /// The values in a chunk after the tile that a row program holds.
+    const FURTHER_CHUNK: usize = Self::CHUNK;
     const VALUES: u32 = (Self::CHUNK * Self::CHUNKS) as u32;
 }
 
@@ -49,7 +51,7 @@ impl<T: Pod> Tiling for T {
 pub struct Further<K, C>(PhantomData<(K, C)>);
 
 impl<K: Tiling, C: Cursor> Tiling for Further<K, C> {
-    const CHUNK: usize = K::CHUNK;
+    const CHUNK: usize = K::FURTHER_CHUNK;
     const CHUNKS: usize = if K::CHUNK * size_of::<C::Raw>() <= 16 {
         2
     } else {
@@ -57,7 +59,7 @@ impl<K: Tiling, C: Cursor> Tiling for Further<K, C> {
     };
 }
 
-/// One value.
+/// One chunk, which a walk takes to be one value.
 pub struct Single;
 
 impl Tiling for Single {
@@ -87,8 +89,9 @@ pub(super) use with_chunk_length;
 pub struct Tile {
     pub column: u64,
     pub gap: u32,
-    /// The distance to the end of the thread's chunks, as far as it matters.
+    /// The distance to the end of the thread's chunks, as far as it matters, where each takes a `unit`.
     pub left: i32,
+    pub unit: u32,
     /// Whether all its chunks are known to exist.
     pub is_whole: bool,
     /// A column that is as aligned as these. If all threads have the same, ptxas knows that they branch alike.
@@ -101,6 +104,7 @@ impl Tile {
         Self {
             column,
             gap: 0,
+            unit: 1,
             left: exists.into(),
             is_whole: false,
             head: 0,
@@ -109,7 +113,7 @@ impl Tile {
 
     #[inline(always)]
     pub fn has(self, chunk: usize) -> bool {
-        self.is_whole || ((chunk as u32 * self.gap) as i32) < self.left
+        self.is_whole || ((chunk as u32 * self.unit) as i32) < self.left
     }
 
     #[inline(always)]

@@ -69,6 +69,7 @@ pub struct Summing<T>(PhantomData<T>);
 impl<T: Pod> Tiling for Summing<T> {
     const CHUNK: usize = T::CHUNK;
     const CHUNKS: usize = smaller(T::CHUNKS, 16 / T::CHUNK);
+    const FURTHER_CHUNK: usize = T::CHUNK.div_ceil(2);
 }
 
 /// One of the sums of [`sum_columns`], which has an example.
@@ -168,8 +169,10 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     // A thread must have the same columns in all rows of a batch.
     let aligns = batches >= shape.rows || batches.is_multiple_of(T::CHUNK as u64);
     let schedule = plan.schedule();
+    schedule.sync_if_split();
     let mut turns = schedule.turns(batches);
-while let Some((batch, rank)) = turns.current() {
+    while !turns.is_over() {
+        let (batch, rank) = turns.current();
         if batch < batches {
             let row_at = inlined!(|index| Row::<Summing<T>>::new(
                 rows,
@@ -205,9 +208,10 @@ while let Some((batch, rank)) = turns.current() {
                 passes.evaluate((partial(sum), &held[sum]), Some(partial(sum).start()));
             });
         }
-    turns.advance();
-}
+        turns.advance();
+    }
 
+    schedule.sync_if_split();
     let _call = hw::enter::<T>("sum_columns");
     let Some((place, finishers)) = finishers.finish() else {
         return;
@@ -216,7 +220,8 @@ while let Some((batch, rank)) = turns.current() {
     let schedule = Schedule::of_lanes(lanes.next_power_of_two(), thread::block_size());
     let count = SUMS as u64 * columns;
     let mut turns = schedule.turns_among(place, || finishers, count);
-while let Some((number, rank)) = turns.current() {
+    while !turns.is_over() {
+        let (number, rank) = turns.current();
         let (mut plane, mut output, mut column) = (planes[0], sums.outputs[0].first, number);
         unroll!(SUMS - 1, |previous| if column >= columns {
             (plane, output) = (planes[previous + 1], sums.outputs[previous + 1].first);
@@ -229,8 +234,8 @@ while let Some((number, rank)) = turns.current() {
         unsafe {
             VectorMut::new(output, columns).write(column, total, (number < count) & (rank == 0))
         };
-    turns.advance();
-}
+        turns.advance();
+    }
 }
 
 /// As [`array_of`], of values that are not `Copy`, and need no drop.

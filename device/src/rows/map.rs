@@ -45,8 +45,7 @@ pub unsafe fn map_rows<I: Input, O: Operator<I::Item, Output: Copy>, U: Pod>(
 ) {
     const { require_identity::<I::Item, O>() };
     let _call = hw::enter::<(I::Item, O)>("map_rows").of_whole_grid();
-    let schedule =
-        Schedule::to_map(rows.shape(), Machine::current::<Streamed<I::Cursor>>()).in_clusters();
+    let schedule = Schedule::to_map(rows.shape(), Machine::current::<Streamed<I::Cursor>>());
     let matrix = Matrix::new(input.with_position(), rows);
     // SAFETY: passed on to the caller, and the rows lie within the input.
     let (output, first) = (unsafe { MatrixMut::new(output, rows) }, output);

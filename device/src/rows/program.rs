@@ -80,26 +80,29 @@ impl<'r, K: Tiling> Row<'r, K> {
         let cuts = Cuts::new(rows.shape(), Machine::current::<K>()).filter(|_| schedule.is_lanes);
         let of_warp = inlined!(|(offsets, cuts)| Slice::of_warp(offsets, cuts).with_whole_rows());
         let mut slice = rows.offsets().zip(cuts).map(of_warp);
+        schedule.sync_if_split();
         // There is one call of the program, so that it is inlined.
         loop {
             let (index, end, place) = if let Some(slice) = &mut slice {
                 let Some((rows, lanes)) = slice.next_rows(K::VALUES) else {
-                    return;
+                    break;
                 };
                 let schedule = Schedule::of_lanes(lanes, WARP_SIZE);
                 let index = rows.start + u64::from(thread::lane() >> lanes.trailing_zeros());
                 (index, rows.end, (schedule, thread::lane() & (lanes - 1)))
             } else {
-                let Some((index, rank)) = turns.current() else {
-                    return;
-                };
+                if turns.is_over() {
+                    break;
+                }
+                let (index, rank) = turns.current();
                 (index, count, (schedule, rank))
             };
             if index < end {
                 program(Row::new(rows, place, index, true));
             }
- turns.advance();
+            turns.advance();
         }
+        schedule.sync_if_split();
     }
 
     /// The row must exist. Unless it `aligns`, its chunks start at its first column.

@@ -87,7 +87,8 @@ pub fn reduce_rows<I: Input, O: Operator<I::Item>>(
         shape.rows * u64::from(parts),
     );
     let mut turns = schedule.turns(units);
-while let Some((number, rank)) = turns.current() {
+    while !turns.is_over() {
+        let (number, rank) = turns.current();
         let (exists, number) = (number < units, number.min(units - 1));
         let (row, part) = match parts {
             1 => (number, 0),
@@ -116,8 +117,8 @@ while let Some((number, rank)) = turns.current() {
         if !meets_afterwards {
             deliver(last.0, state, parts > 1 && shape.invariant);
         }
-    turns.advance();
-}
+        turns.advance();
+    }
     if meets_afterwards {
         deliver(last.0, last.1, true);
     }

@@ -238,7 +238,7 @@ impl Schedule {
             && shape.length >= 2 * FEWEST_PART_TILES * group_tile
         {
             let by_groups = narrow(groups) / narrow(shape.rows);
-            let by_length = narrow(shape.length) / narrow(FEWEST_PART_TILES * group_tile);
+            let by_length = narrow(shape.length) / narrow(FEWEST_PART_TILES * group_tile).max(1);
             u64::from(by_groups.min(by_length).min(Share::MOST_BLOCKS))
                 .min(MOST_PARTS_PER_THREAD * u64::from(schedule.threads))
         } else {
@@ -293,6 +293,14 @@ impl Schedule {
         Clustered::new(group.scope(), self.blocks)
     }
 
+    /// Goes before and after the rows: the halves of a block share out its scratch.
+    #[inline(always)]
+    pub fn sync_if_split(self) {
+        if self.is_split {
+            hw::barrier();
+        }
+    }
+
     /// The numbers below `count` that fall to this thread's group.
     #[inline(always)]
     pub fn turns(self, count: u64) -> Turns<impl Fn() -> u64> {
@@ -311,9 +319,6 @@ impl Schedule {
     /// The same, as the `first` of so many blocks or clusters.
     #[inline(always)]
     pub fn turns_among<F>(self, first: u64, teams: F, count: u64) -> Turns<F> {
-        if self.is_split {
-            hw::barrier();
-        }
         Turns {
             schedule: self,
             first: first * u64::from(self.groups_per_block),
@@ -323,8 +328,7 @@ impl Schedule {
     }
 }
 
-/// The groups of a block keep in step, so some get numbers past the count. Every thread of the block must
-/// go through to the end.
+/// The groups of a block keep in step, so some get numbers past the count.
 ///
 /// It is no iterator, which would work out the next number before this one's loads, and keep both.
 pub struct Turns<F> {
@@ -335,18 +339,17 @@ pub struct Turns<F> {
 }
 
 impl<F: Fn() -> u64> Turns<F> {
+    #[inline(always)]
+    pub fn is_over(&self) -> bool {
+        self.first >= self.count
+    }
+
     /// The number, and the thread's rank in its group.
     #[inline(always)]
-    pub fn current(&self) -> Option<(u64, u32)> {
-        if self.first >= self.count {
-            if self.schedule.is_split {
-                hw::barrier();
-            }
-            return None;
-        }
+    pub fn current(&self) -> (u64, u32) {
         // Neighbouring groups take neighbouring rows, which is what interleaved rows need.
         let (index, rank) = self.schedule.place();
-        Some((self.first + u64::from(index), rank))
+        (self.first + u64::from(index), rank)
     }
 
     #[inline(always)]

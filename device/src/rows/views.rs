@@ -2,7 +2,7 @@
 
 use super::{RowMajor, Rows};
 use crate::hw::{self, Address, Generic};
-use crate::memory::{Global, Input, Raw, RawSlice, Source, Span, Within};
+use crate::memory::{Cached, Global, Input, Raw, RawSlice, Source, Span, Within};
 use bytemuck::Pod;
 use core::cell::Cell;
 
@@ -28,18 +28,18 @@ pub trait Operand: Copy {
 }
 
 impl<I: Input> Operand for I {
-    type Input = I;
+    type Input = Cached<I>;
 
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
-    fn row_of(self, row: u64, _: u64, length: u64) -> Within<I> {
+    fn row_of(self, row: u64, _: u64, length: u64) -> Within<Cached<I>> {
         hw::trap_if(
             self.length() != length,
             "an operand by column is not as long as the row",
         );
         let span = Span::whole(self);
         // SAFETY: the span is the whole input.
-        unsafe { Within::new(self, Span { row, ..span }) }
+        unsafe { Within::new(Cached(self), Span { row, ..span }) }
     }
 }
 
