@@ -19,7 +19,9 @@ fn assert_launches<T: Pod + Debug>(rows: impl Rows + Debug, resources: Resources
             (plan.tuned_for(resources), resources),
         ] {
             let launches = (1..=resources.most_threads()).contains(&plan.threads)
-                && (1..1 << 31).contains(&plan.blocks);
+                && (1..1 << 31).contains(&plan.blocks)
+                && (1..=resources.cluster_size.clamp(1, 16)).contains(&plan.cluster_size)
+                && plan.blocks.is_multiple_of(plan.cluster_size);
             assert!(launches, "{plan:?} with {resources:?}");
         }
     }
@@ -41,7 +43,7 @@ fn every_plan_launches() {
         let resources = Resources {
             multiprocessors: count(&mut rng, 9) as u32,
             registers: rng.u32(..=255),
-            cluster_size: 1,
+            cluster_size: rng.u32(..=20),
         };
         let (rows, columns) = (count(&mut rng, 36), count(&mut rng, 26));
         let (by_rows, by_columns) = (

@@ -50,6 +50,13 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
     Report::phase("PTX", units.len(), || {
         ptx::for_each(&units, |unit| {
             let is_due = !is_quick || footprints::covers(unit);
+            if unit.repeats_others()
+                && !(has_gpu || options.exhaustive || !options.filters.is_empty())
+            {
+                let reason = "much the same code as for sm_70 and sm_90: add `--all --exhaustive`";
+                report.record(&format!("ptx/{unit}"), Outcome::Skipped(reason.into()));
+                return Ok(());
+            }
             record(&format!("ptx/{unit}"), is_due.then(|| check(unit)));
             let name = format!("ptx/{unit}/footprints");
             if footprints::covers(unit) && options.selects(&name) {

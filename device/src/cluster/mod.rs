@@ -44,7 +44,7 @@ impl HasClusters for Chip {}
 ///
 /// [`reduce_slice`](crate::Group::reduce_slice) shares one input out among the blocks, so that input
 /// must be the same in all of them. A [`SharedArray`](crate::SharedArray) is not, and does not compile.
-/// Do not bring one in by `zip` or a closure either. Reduce each block's array first:
+/// Do not read one in a closure either. Reduce each block's array first:
 ///
 /// ```
 /// # use cuda_reduce::{*, sim::Launch};

@@ -219,7 +219,7 @@ pub trait Group: Scoped {
         const {
             require_identity::<I::Item, O>();
             assert!(
-                !(Self::SPANS_BLOCKS && I::Cursor::IS_SHARED),
+                !(Self::SPANS_BLOCKS && I::Cursor::HAS_SHARED),
                 "each block of a cluster has its own shared array: reduce it with `block_reduce_slice`"
             );
         }

@@ -18,6 +18,8 @@ pub trait Cursor: Copy {
     const CHUNK: usize;
     /// Whether all that it loads is in shared memory.
     const IS_SHARED: bool = false;
+    /// Whether any is.
+    const HAS_SHARED: bool = Self::IS_SHARED;
 
     /// From the start of an input, to that of a span of it.
     fn within(self, span: Span) -> Self;
@@ -224,6 +226,7 @@ impl<A: Cursor, B: Cursor> Cursor for (A, B) {
     type Raw = (A::Raw, B::Raw);
     type Registers = (A::Registers, B::Registers);
     const IS_SHARED: bool = A::IS_SHARED && B::IS_SHARED;
+    const HAS_SHARED: bool = A::HAS_SHARED || B::HAS_SHARED;
     const CHUNK: usize = smaller(A::CHUNK, B::CHUNK);
 
     #[inline(always)]

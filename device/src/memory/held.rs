@@ -75,7 +75,7 @@ impl<K: Tiling> Passes<K> {
     fn rest(&self) -> Walk {
         core::hint::cold_path();
         let share = Share::new(hw::unhoisted(self.share.lane), self.share.lanes);
-        Walk::interleaved::<K>(self.length, hw::unhoisted(self.index), share).further::<K>()
+        Walk::interleaved::<K>(self.length, hw::unhoisted(self.index), share)
     }
 
     #[inline(always)]
@@ -114,7 +114,7 @@ impl<K: Tiling> Passes<K> {
         }
         let (walk, offset) = (self.rest(), self.held());
         // SAFETY: passed on to the caller.
-        with_chunk_length!(Further<K, S::Cursor>, |N| unsafe {
+        with_chunk_length!(K, |N| unsafe {
             walk.fold_from::<Further<K, S::Cursor>, N, _, _>((source, op), Some((state, offset)))
         })
     }
@@ -146,13 +146,13 @@ impl<K: Tiling> Passes<K> {
         let (walk, mut offset) = (self.rest(), self.held());
         while offset < walk.extent {
             // SAFETY: passed on to the caller.
-            with_chunk_length!(Further<K, S::Cursor>, |N| unsafe {
+            with_chunk_length!(K, |N| unsafe {
                 copy_tile::<Further<K, S::Cursor>, N, _>(source, walk.tile(offset), output.start())
             });
             offset = hw::opaque_counter(offset + walk.stride::<Further<K, S::Cursor>>());
         }
         // SAFETY: passed on to the caller.
-        walk.for_each_edge(inlined!(|edge| unsafe {
+        walk.for_each_edge::<K>(inlined!(|edge| unsafe {
             copy_tile::<Single, 1, _>(source, edge, output.start())
         }));
     }

@@ -19,8 +19,6 @@ pub trait Tiling {
     /// The values in a chunk: 1, 2, 4, 8 or 16.
     const CHUNK: usize;
     const CHUNKS: usize;
-    /// The values in a chunk after the tile that a row program holds.
-    const FURTHER_CHUNK: usize = Self::CHUNK;
     const VALUES: u32 = (Self::CHUNK * Self::CHUNKS) as u32;
 }
 
@@ -51,7 +49,7 @@ impl<T: Pod> Tiling for T {
 pub struct Further<K, C>(PhantomData<(K, C)>);
 
 impl<K: Tiling, C: Cursor> Tiling for Further<K, C> {
-    const CHUNK: usize = K::FURTHER_CHUNK;
+    const CHUNK: usize = K::CHUNK;
     const CHUNKS: usize = if K::CHUNK * size_of::<C::Raw>() <= 16 {
         2
     } else {

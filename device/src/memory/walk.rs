@@ -22,8 +22,6 @@ pub struct Walk {
     length: u64,
     /// The values before the first chunk, if the row is that long.
     head: u32,
-    /// The length of the chunks that leave the edges: a constant.
-    chunk: u32,
     /// The chunks start at the column `first`, `gap` apart, and before `end`.
     first: u64,
     gap: u32,
@@ -47,7 +45,6 @@ impl Walk {
         Self {
             length,
             head,
-            chunk,
             first: (head + share.lane * chunk).into(),
             gap: share.lanes * chunk,
             end: length.wrapping_sub((chunk - 1).into()),
@@ -71,25 +68,6 @@ impl Walk {
             edges: Share::new(if is_last { 0 } else { chunk }, 1),
             ..all
         }
-    }
-
-    /// The same values and edges, in the chunks that follow a held tile. The walk must be interleaved.
-    #[inline(always)]
-    pub(super) fn further<K: Tiling>(self) -> Self {
-        if const { K::FURTHER_CHUNK == K::CHUNK } {
-            return self;
-        }
-        Self {
-            first: (self.head + self.edges.lane * K::FURTHER_CHUNK as u32).into(),
-            gap: self.edges.lanes * K::FURTHER_CHUNK as u32,
-            end: u64::from(self.head) + self.in_chunks(),
-            ..self
-        }
-    }
-
-    #[inline(always)]
-    fn in_chunks(&self) -> u64 {
-        self.length.saturating_sub(self.head.into()) / u64::from(self.chunk) * u64::from(self.chunk)
     }
 
     /// The first tile, in 32 bits. The walk must be interleaved.
@@ -133,10 +111,11 @@ impl Walk {
     }
 
     #[inline(always)]
-    pub(super) fn for_each_edge(&self, mut visit: impl FnMut(Tile)) {
-        let (head, in_chunks) = (self.head, self.in_chunks());
+    pub(super) fn for_each_edge<K: Tiling>(&self, mut visit: impl FnMut(Tile)) {
+        let (head, chunk) = (self.head, K::CHUNK as u64);
+        let in_chunks = self.length.saturating_sub(head.into()) / chunk * chunk;
         let mut number = self.edges.lane;
-        while self.chunk > 1 && number < (self.length - in_chunks) as u32 {
+        while chunk > 1 && number < (self.length - in_chunks) as u32 {
             let skipped = if number < head { 0 } else { in_chunks };
             visit(Tile::single(skipped + u64::from(number), true));
             number = hw::opaque(number + self.edges.lanes);
@@ -193,7 +172,7 @@ impl Walk {
             has_more = offset < self.extent;
         }
         // An edge shares its sector with a chunk, which has brought it into the caches.
-        self.for_each_edge(inlined!(|edge| {
+        self.for_each_edge::<K>(inlined!(|edge| {
             // SAFETY: an edge is within the source.
             total = add(total, unsafe { lift_at(source, op, edge) });
         }));

@@ -69,7 +69,6 @@ pub struct Summing<T>(PhantomData<T>);
 impl<T: Pod> Tiling for Summing<T> {
     const CHUNK: usize = T::CHUNK;
     const CHUNKS: usize = smaller(T::CHUNKS, 16 / T::CHUNK);
-    const FURTHER_CHUNK: usize = T::CHUNK.div_ceil(2);
 }
 
 /// One of the sums of [`sum_columns`], which has an example.

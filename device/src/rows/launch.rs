@@ -34,7 +34,8 @@ pub struct Resources {
     pub multiprocessors: u32,
     /// The kernel's `CU_FUNC_ATTRIBUTE_NUM_REGS`. The default is 255, the most that any has.
     pub registers: u32,
-    /// The most blocks that you can launch as a cluster. The default is 1: no clusters. From sm_90 on it
+    /// For a [`RowPlan`](crate::RowPlan), the most blocks that you can launch as a cluster.
+    /// The default is 1: no clusters. From sm_90 on it
     /// is 8, or on some cards 16 for a kernel that allows non-portable sizes.
     pub cluster_size: u32,
 }
@@ -105,8 +106,6 @@ pub struct LaunchShape {
     pub blocks: u32,
     /// The number of threads in each.
     pub threads: u32,
-    /// The number of blocks in each cluster: 1, unless it is for `map_rows` and tuned for more.
-    pub cluster_size: u32,
     job: Job,
 }
 
@@ -169,21 +168,25 @@ impl LaunchShape {
 
 impl Job {
     pub(super) fn suggest(self, resources: Resources) -> LaunchShape {
-        let mut cluster_size = 1;
         let (blocks, threads) = match self {
             Self::Grid { blocks, threads } => (blocks.into(), threads),
             Self::Array { length, tile } => for_array(length, tile, resources),
             Self::ReduceRows { shape, tile } => to_reduce(shape, tile, resources),
             Self::MapRows { shape, tile } => {
-                let (blocks, threads);
-                (blocks, threads, cluster_size) = to_map(shape, tile, resources);
+                let (blocks, threads, _) = to_map(
+                    shape,
+                    tile,
+                    Resources {
+                        cluster_size: 1,
+                        ..resources
+                    },
+                );
                 (blocks, threads)
             }
         };
         LaunchShape {
             blocks: blocks.min(i32::MAX as u64) as u32,
             threads,
-            cluster_size,
             job: self,
         }
     }

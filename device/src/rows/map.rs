@@ -13,7 +13,7 @@ use bytemuck::Pod;
 /// the same index of `output`: a softmax or a norm in one kernel.
 ///
 /// A row that fits in the registers of one block is read once, and a longer one is read again from
-/// the caches. Blocks share a row only if they are launched in clusters.
+/// the caches. Blocks never share a row, so a few very long rows cannot fill the chip.
 /// [`Rows::launch_to_map`] suggests a launch. Everything else is as for
 /// [`reduce_rows`](crate::reduce_rows). [`for_each_row`](crate::for_each_row) can do much more.
 ///

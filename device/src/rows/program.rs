@@ -154,8 +154,8 @@ impl<'r, K: Tiling> Row<'r, K> {
 
     /// The row's values in a [`Matrix`](crate::Matrix), or all those of a slice that has one for each column.
     ///
-    /// The loads start here, and the values take registers from here to their last use. So load what
-    /// a reduction needs before it, together, and weights where they are used.
+    /// The loads start here, and the values take registers from here to their last use. So load all
+    /// that a reduction needs before it.
     #[inline(always)]
     #[cfg_attr(feature = "sim", track_caller)]
     pub fn load<A: Operand>(self, operand: A) -> Values<'r, Within<A::Input>> {

@@ -27,7 +27,7 @@ impl<'a> Launch<'a> {
             gpu,
             kernel,
             blocks: shape.blocks,
-            cluster_size: shape.cluster_size,
+            cluster_size: 1,
             threads: shape.threads,
             plan: None,
             words: words.into(),

@@ -20,8 +20,8 @@ use cuda_reduce_suite::watchdog::Watchdog;
 /// How much longer than the GPU the simulator and the sanitizers may take.
 const SLOWDOWN: u64 = 10;
 
-/// They take three quarters of the simulator's time, and `examples`, `places` and `stress` run the same code.
-const SLOW_MODULES: [&str; 4] = ["arrays", "grid", "groups", "rows"];
+/// They take most of the simulator's time, and `examples`, `places`, `programs` and `stress` run much the same code.
+const SLOW_MODULES: [&str; 6] = ["arrays", "clusters", "fused", "grid", "groups", "rows"];
 
 pub struct Runner {
     ptx: PtxDir,

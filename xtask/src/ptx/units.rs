@@ -56,6 +56,18 @@ impl Unit {
         workspace_root().join(format!("target/ptx/{backend}-sm_{arch}"))
     }
 
+    /// Whether it is for a chip between the oldest and the newest. A few modules are enough for those.
+    pub fn repeats_others(&self) -> bool {
+        let PtxBuild {
+            backend,
+            arch,
+            optimized,
+        } = self.build;
+        let is_between = backend == Backend::Rustc && optimized && matches!(arch, 75 | 80);
+        is_between
+            && !["collectives", "conversions", "examples", "snippets"].contains(&&*self.module)
+    }
+
     pub fn cached_ptx(&self) -> PathBuf {
         let suffix = if self.build.optimized { "" } else { "-debug" };
         self.target_dir()

@@ -72,15 +72,7 @@ pub fn run(gpu: &Gpu, python: &Path, report: &mut Report) -> Result<()> {
                     })?;
                 }
                 // SAFETY: the words are this kernel's, and the buffers fit the largest case.
-                unsafe {
-                    gpu.launch_wide(
-                        &kernel,
-                        shape.blocks,
-                        shape.cluster_size,
-                        shape.threads,
-                        words.chunks(1),
-                    )
-                }
+                unsafe { gpu.launch_wide(&kernel, shape.blocks, 1, shape.threads, words.chunks(1)) }
             });
             let metric = if case.timing == Timing::Rate {
                 Metric::Throughput

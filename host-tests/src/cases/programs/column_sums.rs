@@ -53,7 +53,7 @@ fn summing_steps<T: Element, S: Element, const SUMS: usize>(
             };
             run.launch(
                 kernel,
-                random_launch(&mut run.rng(), plan),
+                random_launch(run, plan),
                 (trial.job(run, plan), sums),
             );
             for (output, sums) in outputs

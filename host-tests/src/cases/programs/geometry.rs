@@ -7,6 +7,7 @@ use cuda_reduce::{ColumnMajor, Resources, RowMajor, RowPlan, Rows};
 use fastrand::Rng;
 
 use crate::device::Shape;
+use crate::run::Run;
 use crate::run::fail;
 
 /// The values in a matrix, unless it needs more to have three rows.
@@ -62,6 +63,7 @@ impl Geometry {
         let resources = Resources {
             multiprocessors: [1, 1, 2, 132][rng.usize(..4)],
             registers: [64, 128, 255, 255][rng.usize(..4)],
+            cluster_size: 1,
         };
         Self {
             order,
@@ -124,9 +126,18 @@ impl fmt::Display for Geometry {
     }
 }
 
-/// The plan's own, or its threads in other blocks, or anything.
-pub fn random_launch<T>(rng: &mut Rng, plan: RowPlan<T>) -> Shape {
-    let shape = match rng.u32(..8) {
+/// The plan's own, or its threads in other blocks, or anything, in clusters too.
+pub fn random_launch<T>(run: &Run, plan: RowPlan<T>) -> Shape {
+    let mut rng = run.rng();
+    let shape = match rng.u32(..10) {
+        8 | 9 if run.device.has_clusters() => {
+            let blocks = [2, 3, 16][rng.usize(..3)];
+            Shape::new(
+                blocks * rng.u32(1..3),
+                [plan.threads.min(128), 33][rng.usize(..2)],
+            )
+            .in_clusters(blocks)
+        }
         0 => Shape::new(rng.u32(1..4), rng.u32(1..300)),
         1 => Shape::new((2, 2), (rng.u32(1..20), rng.u32(1..8))),
         2 | 3 => Shape::new(rng.u32(1..3), (plan.threads / 4, 2, 2)),

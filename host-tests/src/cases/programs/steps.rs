@@ -28,11 +28,7 @@ fn add_program<P: Program>(table: &mut Table, kernel: Kernel<(Job<P::Plan>,)>, o
                     Trial::<P::X, P::Weight, P::State, P::Out>::new(run, geometry),
                     geometry.plan(false),
                 );
-                run.launch(
-                    kernel,
-                    random_launch(&mut run.rng(), plan),
-                    (trial.job(run, plan),),
-                );
+                run.launch(kernel, random_launch(run, plan), (trial.job(run, plan),));
                 for (row, recipe, x) in trial.rows(geometry) {
                     let result = follow(&mut trial, row, recipe & P::STEPS, &x);
                     trial.results.set(0, row, result);
