@@ -1,5 +1,6 @@
 //! What passes between threads, and the arithmetic of the built-in operators.
 
+mod bins;
 #[cfg(feature = "num-complex")]
 mod complex;
 mod convert;
@@ -14,6 +15,7 @@ mod redux;
 mod total;
 mod words;
 
+pub use bins::{Bins, PackedBins};
 pub use convert::Convert;
 pub use float::Float;
 pub use index::Index;

@@ -58,6 +58,8 @@ pub mod composites;
 pub mod conversions;
 #[cfg(any(feature = "examples", not(target_arch = "nvptx64")))]
 pub mod examples;
+#[cfg(any(feature = "extended", not(target_arch = "nvptx64")))]
+pub mod extended;
 #[cfg(any(feature = "floats", not(target_arch = "nvptx64")))]
 pub mod floats;
 #[cfg(any(feature = "fused", not(target_arch = "nvptx64")))]

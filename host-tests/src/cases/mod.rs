@@ -7,6 +7,7 @@ mod collectives;
 mod composites;
 mod conversions;
 pub mod examples;
+mod extended;
 mod floats;
 mod fused;
 mod grid;
@@ -38,6 +39,7 @@ pub fn all() -> Vec<Case> {
     paths::add(&mut table);
     composites::add(&mut table);
     scans::add(&mut table);
+    extended::add(&mut table);
     arrays::add(&mut table);
     groups::add(&mut table);
     clusters::add(&mut table);

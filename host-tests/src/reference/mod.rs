@@ -3,6 +3,7 @@
 mod accuracy;
 mod arithmetic;
 mod bounded;
+mod exact;
 mod order;
 mod scalar;
 mod statistics;
@@ -10,6 +11,7 @@ mod statistics;
 pub use accuracy::Exact;
 pub use arithmetic::{expect_compensated_sum, expect_complex_product, expect_product, expect_sum};
 pub use bounded::{Bounded, expect_bounded};
+pub use exact::exact_sum;
 pub use order::{MAX, MAXIMUM, MIN, MINIMUM, Rule, expect_arg, expect_extreme};
 pub use scalar::{Floating, Scalar};
 pub use statistics::{TREE_DEPTH, expect_moments, expect_softmax};

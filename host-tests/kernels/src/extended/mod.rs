@@ -1,0 +1,3 @@
+//! What is built on the plain reductions and scans, in few kernels, since their states are wide.
+
+pub mod exact;
