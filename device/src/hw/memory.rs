@@ -3,6 +3,7 @@
 //! The predicate is inside the instruction. A branch in Rust would let the compilers split the
 //! caller's loop by lane, and would keep several loads from being in flight together.
 
+use crate::unroll::{smaller, unroll};
 use bytemuck::Pod;
 use core::ptr::copy_nonoverlapping;
 
@@ -28,9 +29,21 @@ macro_rules! for_each_piece {
     ($V:ty, $packed:ident, |$offset:ident, $bytes:ident| $body:block, sizes $($size:literal)*) => {$(
         if const { piece_bytes::<$V, $packed>() == $size } {
             const $bytes: usize = $size;
-            for piece in 0..size_of::<$V>() / $size {
-                let $offset = piece * $size;
-                $body
+            macro_rules! run {
+                ($pieces:expr) => {
+                    for piece in $pieces {
+                        let $offset = piece * $size;
+                        $body
+                    }
+                };
+            }
+            // The compilers leave a long loop as it is, and the value in local memory.
+            if const { matches!(size_of::<$V>() / $size, 65..=512) } {
+                unroll!((size_of::<$V>() / $size).div_ceil(8), |batch| {
+                    run!(8 * batch..smaller(8 * batch + 8, size_of::<$V>() / $size));
+                });
+            } else {
+                run!(0..size_of::<$V>() / $size);
             }
         }
     )*};

@@ -48,6 +48,8 @@ macro_rules! lifts_like {
     };
 }
 
+pub(super) use lifts_like;
+
 /// Likewise for results.
 macro_rules! finishes_like {
     ($O:ident, $field:tt) => {

@@ -1,7 +1,7 @@
 //! Values as the 32-bit words that shuffles and shared memory move.
 
 use crate::unroll::{inlined, smaller, unroll};
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use core::ptr::copy_nonoverlapping;
 
 /// The size limit, in bytes, of what an operator passes between threads.
@@ -48,6 +48,12 @@ pub trait Words: Copy {
     const WORDS: usize;
     /// Those that count towards the limit: all but the [`Flag`]s.
     const COUNTED_WORDS: usize = Self::WORDS;
+
+    /// The same with no padding.
+    type Plain: Pod;
+
+    fn to_plain(self) -> Self::Plain;
+    fn from_plain(plain: Self::Plain) -> Self;
 
     /// The word at `index`, or zero past the end.
     fn word(&self, index: usize) -> u32;
@@ -102,6 +108,18 @@ const fn in_double_words<T>() -> bool {
 impl<T: Pod> Words for T {
     const WORDS: usize = size_of::<T>().div_ceil(4);
 
+    type Plain = T;
+
+    #[inline(always)]
+    fn to_plain(self) -> Self::Plain {
+        self
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: Self::Plain) -> Self {
+        plain
+    }
+
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {
         let mut word = 0;
@@ -150,9 +168,31 @@ impl<T: Pod> Words for T {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pair<A, B>(pub A, pub B);
 
+/// A [`Pair`] with no padding.
+#[repr(C, packed)]
+#[derive(Clone, Copy)]
+pub struct PlainPair<A, B>(A, B);
+
+// SAFETY: both fields may be zeroed.
+unsafe impl<A: Pod, B: Pod> Zeroable for PlainPair<A, B> {}
+// SAFETY: both fields are `Pod`, and it is packed.
+unsafe impl<A: Pod, B: Pod> Pod for PlainPair<A, B> {}
+
 impl<A: Value, B: Value> Words for Pair<A, B> {
     const WORDS: usize = A::WORDS + B::WORDS;
     const COUNTED_WORDS: usize = A::COUNTED_WORDS + B::COUNTED_WORDS;
+
+    type Plain = PlainPair<A::Plain, B::Plain>;
+
+    #[inline(always)]
+    fn to_plain(self) -> Self::Plain {
+        PlainPair(self.0.to_plain(), self.1.to_plain())
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: Self::Plain) -> Self {
+        Pair(A::from_plain(plain.0), B::from_plain(plain.1))
+    }
 
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {
@@ -180,6 +220,18 @@ impl Words for Flag {
     const WORDS: usize = 1;
     const COUNTED_WORDS: usize = 0;
 
+    type Plain = u32;
+
+    #[inline(always)]
+    fn to_plain(self) -> Self::Plain {
+        self.0
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: Self::Plain) -> Self {
+        Self(plain)
+    }
+
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {
         self.0.word(index)
@@ -197,6 +249,20 @@ pub struct Many<V, const N: usize>(pub(crate) [V; N]);
 
 impl<V: Value, const N: usize> Words for Many<V, N> {
     const WORDS: usize = N * V::WORDS;
+
+    type Plain = [V::Plain; N];
+
+    #[inline(always)]
+    fn to_plain(self) -> Self::Plain {
+        array_of(inlined!(|index: usize| self.0[index].to_plain()))
+    }
+
+    #[inline(always)]
+    fn from_plain(plain: Self::Plain) -> Self {
+        Many(array_of(inlined!(|index: usize| V::from_plain(
+            plain[index]
+        ))))
+    }
 
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {

@@ -1,6 +1,7 @@
 //! What is built on the plain reductions and scans.
 
 mod exact;
+mod partials;
 
 use bytemuck::Pod;
 
@@ -10,6 +11,7 @@ use crate::sweep::{Check, Sample, Scope};
 
 pub fn add(table: &mut Table) {
     exact::add(table);
+    partials::add(table);
 }
 
 /// Sweeps whole blocks. Wide states are slow on the simulator, so a light sweep has only a few sizes.
