@@ -84,7 +84,7 @@ mod rows;
 pub use block::*;
 pub use cluster::Cluster;
 pub use grid::{Workspace, grid_reduce, grid_reduce_array};
-pub use group::Group;
+pub use group::{Group, ItemScan};
 pub use hw::IntegerOp;
 pub use memory::{
     FromFn, Indexed, Input, Mapped, Position, Positioned, RawSlice, SharedArray, Zipped, from_fn,

@@ -6,7 +6,7 @@
 use super::scope::Warps;
 use super::storage::{CHUNK_BYTES, Slot, Storage, Swizzled, slot, slot_bytes, slots_in};
 use crate::hw::{self, Address, WARP_SIZE};
-use crate::op::{Operator, Scan, Scope};
+use crate::op::{Operator, Scan, Scope, offset_earlier};
 use crate::unroll::{inlined, unroll};
 use crate::value::{Many, Pair, Words, array_of, select};
 use crate::warp::LaneSet;
@@ -158,13 +158,14 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
 
     /// Each warp scans on its own, and every thread then adds up the warps' totals in turn.
     #[inline(always)]
-    pub(super) fn scan_by_warps<T, O: Operator<T>, const INCLUSIVE: bool>(
+    pub(super) fn scan_by_warps<T, O: Operator<T>, const N: usize, const INCLUSIVE: bool>(
         self,
         op: &O,
-        state: O::State,
+        prefixes: &mut [O::State; N],
     ) -> Scan<O::State> {
         let (lanes, own_warp) = (self.own_warp(), self.rank() / WARP_SIZE);
-        let within = lanes.inclusive_prefix(op, state, |_, _| {});
+        let state = prefixes[N - 1];
+        let within = lanes.inclusive_prefixes(op, prefixes);
         let (mut offset, mut total) = (within, within);
         self.for_each_round(
             within,
@@ -184,6 +185,7 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool>
         );
         self.sync();
         let mut prefix = if own_warp > 0 {
+            offset_earlier(op, offset, prefixes);
             op.combine(offset, within)
         } else {
             within

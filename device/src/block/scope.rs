@@ -193,8 +193,18 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool> 
         if const { O::State::WORDS <= 2 } && fits {
             self.scan_by_raking::<T, O, INCLUSIVE>(op, state)
         } else {
-            self.scan_by_warps::<T, O, INCLUSIVE>(op, state)
+            self.scan_by_warps::<T, O, 1, INCLUSIVE>(op, &mut [state])
         }
+    }
+
+    #[inline(always)]
+    fn scan_items<T, O: Operator<T>, const N: usize, const INCLUSIVE: bool>(
+        self,
+        op: &O,
+        prefixes: &mut [O::State; N],
+    ) -> Scan<O::State> {
+        unless_one_warp!(self.scan_items::<T, O, N, INCLUSIVE>(op, prefixes));
+        self.scan_by_warps::<T, O, N, INCLUSIVE>(op, prefixes)
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 //! its own types.
 
 use super::Scoped;
+use super::items::{ItemScan, scan_items};
 use crate::hw;
 use crate::memory::{Input, fold_share, lift_one};
 use crate::op::{Operator, OrNone, Scan, Scope, with_common_operator};
@@ -85,6 +86,14 @@ impl<G: Scoped + ?Sized> Calls<'_, G> {
 
         fn exclusive_scan[T, O: Operator<T>](scope, value: T, op: O) -> Scan<O::Output>, agreeing on (T, O) {
             scan::<T, O, false>(scope, value, op)
+        }
+
+        fn inclusive_scan_items[T: Copy, O: Operator<T, Output: Copy>, const N: usize](scope, values: [T; N], op: O) -> ItemScan<O::Output, N>, agreeing on ([T; N], O) {
+            scan_items::<T, O, N, true>(scope, values, op)
+        }
+
+        fn exclusive_scan_items[T: Copy, O: Operator<T, Output: Copy>, const N: usize](scope, values: [T; N], op: O) -> ItemScan<O::Output, N>, agreeing on ([T; N], O) {
+            scan_items::<T, O, N, false>(scope, values, op)
         }
 
         fn prefix_count[](scope, predicate: bool) -> Scan<u32>, agreeing on () {

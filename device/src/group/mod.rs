@@ -1,8 +1,10 @@
 //! What every group of threads can do.
 
 mod calls;
+mod items;
 
 pub(crate) use calls::Calls;
+pub use items::ItemScan;
 
 use crate::hw;
 use crate::memory::{Cursor, Input};
@@ -292,6 +294,46 @@ pub trait Group: Scoped {
     fn exclusive_scan<T, O: Operator<T>>(&self, value: T, op: O) -> Scan<O::Output> {
         const { require_identity::<T, O>() };
         Calls(self).exclusive_scan(value, op)
+    }
+
+    /// Scans from 1 to 64 values a thread, all of thread 0's before any of thread 1's. For each of its
+    /// values a thread gets the reduction up to and including it, and every thread gets the total.
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let results = run_block(3, |_| Block::<3>::new().inclusive_scan_items([1, 10], Sum));
+    /// assert_eq!(results.unwrap()[1], ItemScan { prefixes: [12, 22], total: 33 });
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn inclusive_scan_items<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
+        &self,
+        values: [T; N],
+        op: O,
+    ) -> ItemScan<O::Output, N> {
+        const { require_items::<T, O>(N) };
+        Calls(self).inclusive_scan_items(values, op)
+    }
+
+    /// Scans from 1 to 64 values a thread, all of thread 0's before any of thread 1's. For each of its
+    /// values a thread gets the reduction of those before it, and every thread gets the total. The operator
+    /// must have an identity: see [`OrNone`](crate::OrNone).
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let results = run_block(3, |_| Block::<3>::new().exclusive_scan_items([1, 10], Sum));
+    /// assert_eq!(results.unwrap()[1], ItemScan { prefixes: [11, 12], total: 33 });
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn exclusive_scan_items<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
+        &self,
+        values: [T; N],
+        op: O,
+    ) -> ItemScan<O::Output, N> {
+        const { require_items::<T, O>(N) };
+        const { require_identity::<T, O>() };
+        Calls(self).exclusive_scan_items(values, op)
     }
 
     /// For each thread, the number of earlier threads whose predicate holds, and the total: its place

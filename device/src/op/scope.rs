@@ -1,5 +1,6 @@
 //! Some threads that make a call together, as an operator and the algorithms see them.
 
+use super::items::scan_item_by_item;
 use super::{Each, Operator};
 use crate::hw::{self, ALL_LANES};
 use crate::value::{Many, Value};
@@ -89,6 +90,16 @@ pub trait Scope: Copy {
         op: &O,
         state: O::State,
     ) -> Scan<O::State>;
+
+    /// The same of the last of a thread's own `prefixes`. The others get the same offsets, in place.
+    #[inline(always)]
+    fn scan_items<T, O: Operator<T>, const N: usize, const INCLUSIVE: bool>(
+        self,
+        op: &O,
+        prefixes: &mut [O::State; N],
+    ) -> Scan<O::State> {
+        scan_item_by_item::<T, O, N, INCLUSIVE>(self, op, prefixes)
+    }
 
     /// How many threads vote yes, before this one and in all.
     fn prefix_count(self, predicate: bool) -> Scan<u32>;

@@ -2,7 +2,7 @@
 //!
 //! Each is a method of [`Group`](crate::Group) on [`Lanes`].
 
-use crate::group::{Calls, require_items};
+use crate::group::{Calls, ItemScan, require_items};
 use crate::memory::{Input, RawSlice};
 use crate::op::{Max, Min, Operator, Scan, Sum, require_identity};
 use crate::value::require_size;
@@ -219,6 +219,48 @@ pub fn warp_inclusive_scan<T, O: Operator<T>>(value: T, op: O) -> Scan<O::Output
 pub fn warp_exclusive_scan<T, O: Operator<T>>(value: T, op: O) -> Scan<O::Output> {
     const { require_identity::<T, O>() };
     Calls(&Lanes::<32>::new()).exclusive_scan(value, op)
+}
+
+/// Scans from 1 to 64 values a thread, all of thread 0's before any of thread 1's. For each of its
+/// values a thread gets the reduction up to and including it, and every thread gets the total.
+///
+/// Every thread of the warp must call it.
+///
+/// ```
+/// # use cuda_reduce::{*, sim::run_block};
+/// let results = run_block(3, |_| warp_inclusive_scan_items([1, 10], Sum));
+/// assert_eq!(results.unwrap()[1], ItemScan { prefixes: [12, 22], total: 33 });
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub fn warp_inclusive_scan_items<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
+    values: [T; N],
+    op: O,
+) -> ItemScan<O::Output, N> {
+    const { require_items::<T, O>(N) };
+    Calls(&Lanes::<32>::new()).inclusive_scan_items(values, op)
+}
+
+/// Scans from 1 to 64 values a thread, all of thread 0's before any of thread 1's. For each of its
+/// values a thread gets the reduction of those before it, and every thread gets the total. The operator
+/// must have an identity: see [`OrNone`](crate::OrNone).
+///
+/// Every thread of the warp must call it.
+///
+/// ```
+/// # use cuda_reduce::{*, sim::run_block};
+/// let results = run_block(3, |_| warp_exclusive_scan_items([1, 10], Sum));
+/// assert_eq!(results.unwrap()[1], ItemScan { prefixes: [11, 12], total: 33 });
+/// ```
+#[inline(always)]
+#[cfg_attr(feature = "sim", track_caller)]
+pub fn warp_exclusive_scan_items<T: Copy, O: Operator<T, Output: Copy>, const N: usize>(
+    values: [T; N],
+    op: O,
+) -> ItemScan<O::Output, N> {
+    const { require_items::<T, O>(N) };
+    const { require_identity::<T, O>() };
+    Calls(&Lanes::<32>::new()).exclusive_scan_items(values, op)
 }
 
 /// For each thread, the number of earlier threads whose predicate holds, and the total: its place

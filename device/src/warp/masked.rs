@@ -4,7 +4,7 @@ use super::count_votes;
 
 use crate::group::Scoped;
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
-use crate::op::{Operator, Scan, Scope, integer_op};
+use crate::op::{Operator, Scan, Scope, integer_op, offset_earlier};
 use crate::thread;
 use crate::unroll::{inlined, unroll};
 use crate::value::{Value, map_words, redux, select};
@@ -178,11 +178,24 @@ impl Scope for Mask {
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
+        self.scan_items::<T, O, 1, INCLUSIVE>(op, &mut [state])
+    }
+
+    #[inline(always)]
+    fn scan_items<T, O: Operator<T>, const N: usize, const INCLUSIVE: bool>(
+        self,
+        op: &O,
+        prefixes: &mut [O::State; N],
+    ) -> Scan<O::State> {
+        let state = prefixes[N - 1];
         let mut inclusive = state;
         self.total(
             op,
             state,
-            inlined!(|earlier| inclusive = op.combine(earlier, inclusive)),
+            inlined!(|earlier| {
+                offset_earlier(op, earlier, prefixes);
+                inclusive = op.combine(earlier, inclusive);
+            }),
         );
         let of_last =
             inlined!(|lanes: u32| self.value_of(1 << (31 - lanes.leading_zeros()), inclusive));

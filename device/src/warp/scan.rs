@@ -6,7 +6,7 @@
 
 use super::LaneSet;
 use crate::hw::{self, IntegerOp};
-use crate::op::{Operator, integer_op};
+use crate::op::{Operator, integer_op, offset_earlier};
 use crate::unroll::{inlined, unroll};
 use crate::value::{Words, array_of, from_words, map_words, select};
 
@@ -68,6 +68,20 @@ impl LaneSet {
             length *= runs;
         }
         state
+    }
+
+    /// The same of the last of a lane's own `prefixes`. The others get the same offsets, in place.
+    #[inline(always)]
+    pub fn inclusive_prefixes<T, O: Operator<T>, const N: usize>(
+        self,
+        op: &O,
+        prefixes: &mut [O::State; N],
+    ) -> O::State {
+        let last = prefixes[N - 1];
+        let absorb = inlined!(|offset, applies| if applies {
+            offset_earlier(op, offset, prefixes);
+        });
+        self.inclusive_prefix(op, last, absorb)
     }
 
     /// The inclusive prefix of the lane before, or `first` in the first lane.

@@ -109,7 +109,17 @@ impl Scope for LaneSet {
         op: &O,
         state: O::State,
     ) -> Scan<O::State> {
-        let inclusive = self.inclusive_prefix(op, state, |_, _| {});
+        self.scan_items::<T, O, 1, INCLUSIVE>(op, &mut [state])
+    }
+
+    #[inline(always)]
+    fn scan_items<T, O: Operator<T>, const N: usize, const INCLUSIVE: bool>(
+        self,
+        op: &O,
+        prefixes: &mut [O::State; N],
+    ) -> Scan<O::State> {
+        let state = prefixes[N - 1];
+        let inclusive = self.inclusive_prefixes(op, prefixes);
         Scan {
             prefix: if INCLUSIVE {
                 inclusive

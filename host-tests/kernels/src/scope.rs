@@ -5,8 +5,8 @@
 
 use bytemuck::Pod;
 use cuda_reduce::{
-    Block, BlockScratch, Group, Input, Lanes, Max, Min, Operator, Scan, Sum, Value, shared_array,
-    thread,
+    Block, BlockScratch, Group, Input, ItemScan, Lanes, Max, Min, Operator, Scan, Sum, Value,
+    shared_array, thread,
 };
 
 /// Memory for `Block::with_scratch`.
@@ -43,6 +43,8 @@ macro_rules! plain_functions {
                 any = any[](predicate: bool) -> bool;
                 inclusive_scan = inclusive_scan[T, O: Operator<T>](value: T, op: O) -> Scan<O::Output>;
                 exclusive_scan = exclusive_scan[T, O: Operator<T>](value: T, op: O) -> Scan<O::Output>;
+                inclusive_scan_items = inclusive_scan_items[T: Copy, O: Operator<T, Output: Copy>, const N: usize](values: [T; N], op: O) -> ItemScan<O::Output, N>;
+                exclusive_scan_items = exclusive_scan_items[T: Copy, O: Operator<T, Output: Copy>, const N: usize](values: [T; N], op: O) -> ItemScan<O::Output, N>;
                 prefix_count = prefix_count[](predicate: bool) -> Scan<u32>;
             }
 

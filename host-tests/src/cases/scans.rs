@@ -107,7 +107,7 @@ fn add_float_order(table: &mut Table) {
 }
 
 /// What sampling from prefixes relies on, for values that are not negative.
-fn check_order<T: Floating>(input: &[T], got: &[[[T; 2]; 2]]) {
+pub fn check_order<T: Floating>(input: &[T], got: &[[[T; 2]; 2]]) {
     let [inclusive, exclusive] = [0, 1].map(|kind| column(got, |scans| scans[kind][0]));
     let (&last, earlier) = inclusive.split_last().expect("a group has a thread");
     about("the exclusive prefixes", || {
@@ -130,7 +130,7 @@ fn check_order<T: Floating>(input: &[T], got: &[[[T; 2]; 2]]) {
     }
 }
 
-fn check_exact<T: Pod + Debug>(
+pub fn check_exact<T: Pod + Debug>(
     input: &[T],
     got: &[[[T; 2]; 2]],
     identity: T,

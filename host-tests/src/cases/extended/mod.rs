@@ -1,6 +1,7 @@
 //! What is built on the plain reductions and scans.
 
 mod exact;
+mod items;
 mod partials;
 
 use bytemuck::Pod;
@@ -12,6 +13,7 @@ use crate::sweep::{Check, Sample, Scope};
 pub fn add(table: &mut Table) {
     exact::add(table);
     partials::add(table);
+    items::add(table);
 }
 
 /// Sweeps whole blocks. Wide states are slow on the simulator, so a light sweep has only a few sizes.
