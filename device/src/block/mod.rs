@@ -1,6 +1,7 @@
 //! Reductions and scans over several warps: a block, or a group within one.
 
 mod elementwise;
+mod marks;
 mod memory;
 mod raking;
 mod row_group;

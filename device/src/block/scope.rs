@@ -208,6 +208,12 @@ impl<M: Storage, const THREADS: u32, const TO_FIRST: bool, const COMPACT: bool> 
     }
 
     #[inline(always)]
+    fn next_marked<V: Value>(self, value: V, is_marked: bool, otherwise: V) -> V {
+        unless_one_warp!(self.next_marked(value, is_marked, otherwise));
+        self.next_marked_by_warps(value, is_marked, otherwise)
+    }
+
+    #[inline(always)]
     fn prefix_count(self, predicate: bool) -> Scan<u32> {
         unless_one_warp!(self.prefix_count(predicate));
         self.prefix_count_by_warps(predicate)

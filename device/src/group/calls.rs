@@ -1,8 +1,8 @@
 //! What the methods of [`Group`](super::Group) and the plain functions do, once each has checked
 //! its own types.
 
-use super::Scoped;
 use super::items::{ItemScan, scan_items};
+use super::{Scoped, segments};
 use crate::hw;
 use crate::memory::{Input, fold_share, lift_one};
 use crate::op::{Operator, OrNone, Scan, Scope, with_common_operator};
@@ -94,6 +94,22 @@ impl<G: Scoped + ?Sized> Calls<'_, G> {
 
         fn exclusive_scan_items[T: Copy, O: Operator<T, Output: Copy>, const N: usize](scope, values: [T; N], op: O) -> ItemScan<O::Output, N>, agreeing on ([T; N], O) {
             scan_items::<T, O, N, false>(scope, values, op)
+        }
+
+        fn segmented_reduce[T, O: Operator<T>](scope, value: T, is_head: bool, op: O) -> O::Output, agreeing on (T, O) {
+            op.finish(segments::reduce(scope, value, is_head, op))
+        }
+
+        fn segmented_inclusive_scan[T, O: Operator<T>](scope, value: T, is_head: bool, op: O) -> O::Output, agreeing on (T, O) {
+            op.finish(segments::scan::<T, O, true>(scope, value, is_head, op).prefix)
+        }
+
+        fn segmented_exclusive_scan[T, O: Operator<T>](scope, value: T, is_head: bool, op: O) -> O::Output, agreeing on (T, O) {
+            op.finish(segments::exclusive_scan(scope, value, is_head, op))
+        }
+
+        fn starts_run[K: Value + PartialEq](scope, key: K) -> bool, agreeing on K {
+            segments::starts_run(scope, key)
         }
 
         fn prefix_count[](scope, predicate: bool) -> Scan<u32>, agreeing on () {

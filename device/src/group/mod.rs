@@ -2,6 +2,7 @@
 
 mod calls;
 mod items;
+mod segments;
 
 pub(crate) use calls::Calls;
 pub use items::ItemScan;
@@ -334,6 +335,83 @@ pub trait Group: Scoped {
         const { require_items::<T, O>(N) };
         const { require_identity::<T, O>() };
         Calls(self).exclusive_scan_items(values, op)
+    }
+
+    /// Reduces each *segment* on its own, in thread order, and gives every thread the result of its own. A
+    /// segment starts at the first thread and at each *head*: see [`Group::starts_run`] to go by keys.
+    ///
+    /// All threads of the group call it together. A [`Cluster`](crate::Cluster) takes its segments in turn.
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let results = run_block(5, |t| Block::any_size().segmented_reduce(t + 1, t == 2, Sum));
+    /// assert_eq!(results.unwrap(), [3, 3, 12, 12, 12]);
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn segmented_reduce<T, O: Operator<T>>(&self, value: T, is_head: bool, op: O) -> O::Output {
+        const { require_size::<O::State>() };
+        Calls(self).segmented_reduce(value, is_head, op)
+    }
+
+    /// For each thread, the reduction of the values of its [segment](Group::segmented_reduce) up to and
+    /// including its own. All threads of the group call it together.
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let results = run_block(5, |t| Block::any_size().segmented_inclusive_scan(t + 1, t == 2, Sum));
+    /// assert_eq!(results.unwrap(), [1, 3, 3, 7, 12]);
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn segmented_inclusive_scan<T, O: Operator<T>>(
+        &self,
+        value: T,
+        is_head: bool,
+        op: O,
+    ) -> O::Output {
+        const { require_size::<O::State>() };
+        Calls(self).segmented_inclusive_scan(value, is_head, op)
+    }
+
+    /// For each thread, the reduction of the values of its [segment](Group::segmented_reduce) before its own.
+    /// All threads of the group call it together. The first of each segment gets the identity, which the
+    /// operator must have: see [`OrNone`](crate::OrNone).
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let results = run_block(5, |t| Block::any_size().segmented_exclusive_scan(t + 1, t == 2, Sum));
+    /// assert_eq!(results.unwrap(), [0, 1, 0, 3, 7]);
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn segmented_exclusive_scan<T, O: Operator<T>>(
+        &self,
+        value: T,
+        is_head: bool,
+        op: O,
+    ) -> O::Output {
+        const { require_identity::<T, O>() };
+        Calls(self).segmented_exclusive_scan(value, is_head, op)
+    }
+
+    /// Tells each thread whether it is the first, or its key differs from that of the thread before: the head
+    /// flag that makes each run of equal keys a [segment](Group::segmented_reduce). All threads of the group
+    /// call it together.
+    ///
+    /// ```
+    /// # use cuda_reduce::{*, sim::run_block};
+    /// let lengths = run_block(5, |t| {
+    ///     let (warp, key) = (Lanes::<32>::new(), [7, 7, 4, 7, 7][t as usize]);
+    ///     warp.segmented_reduce(1, warp.starts_run(key), Sum)
+    /// });
+    /// assert_eq!(lengths.unwrap(), [2, 2, 1, 2, 2]);
+    /// ```
+    #[inline(always)]
+    #[cfg_attr(feature = "sim", track_caller)]
+    fn starts_run<K: Value + PartialEq>(&self, key: K) -> bool {
+        const { require_size::<K>() };
+        Calls(self).starts_run(key)
     }
 
     /// For each thread, the number of earlier threads whose predicate holds, and the total: its place

@@ -15,6 +15,7 @@ mod norm;
 mod or_none;
 mod partial;
 mod scope;
+mod segmented;
 mod states;
 mod tuples;
 mod variance;
@@ -34,6 +35,7 @@ pub use or_none::OrNone;
 pub use partial::{Merge, Partial, Unfinished};
 pub use scope::Scan;
 pub(crate) use scope::{Scope, Share};
+pub(crate) use segmented::Segmented;
 pub(crate) use states::States;
 pub use variance::{MeanVariance, Moments};
 

@@ -1,9 +1,9 @@
 //! Some threads that make a call together, as an operator and the algorithms see them.
 
 use super::items::scan_item_by_item;
-use super::{Each, Operator};
+use super::{Each, Max, Operator};
 use crate::hw::{self, ALL_LANES};
-use crate::value::{Many, Value};
+use crate::value::{Many, Value, select};
 
 /// The result of a scan.
 ///
@@ -99,6 +99,25 @@ pub trait Scope: Copy {
         prefixes: &mut [O::State; N],
     ) -> Scan<O::State> {
         scan_item_by_item::<T, O, N, INCLUSIVE>(self, op, prefixes)
+    }
+
+    /// The value of the first marked thread after this one, or `otherwise` if there is none. Unless a scope
+    /// has a way of its own, that takes a reduction and a broadcast for each mark.
+    #[inline(always)]
+    fn next_marked<V: Value>(self, value: V, is_marked: bool, otherwise: V) -> V {
+        let (mut next, mut end) = (otherwise, self.size());
+        loop {
+            let own = if is_marked & (self.rank() < end) {
+                self.rank()
+            } else {
+                0
+            };
+            end = Operator::<u32>::finish(&Max, Max.reduce_values_across(self, own));
+            if end == 0 {
+                return next;
+            }
+            next = select(self.rank() < end, self.broadcast(value, end), next);
+        }
     }
 
     /// How many threads vote yes, before this one and in all.

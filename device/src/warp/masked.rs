@@ -1,6 +1,6 @@
 //! Any set of a warp's lanes, for use inside a branch.
 
-use super::count_votes;
+use super::{count_votes, next_marked_among};
 
 use crate::group::Scoped;
 use crate::hw::{self, ALL_LANES, WARP_SIZE};
@@ -213,6 +213,11 @@ impl Scope for Mask {
             prefix,
             total: hw::spilled(&total),
         }
+    }
+
+    #[inline(always)]
+    fn next_marked<V: Value>(self, value: V, is_marked: bool, otherwise: V) -> V {
+        next_marked_among(self.0, self.0, value, is_marked, otherwise)
     }
 
     #[inline(always)]

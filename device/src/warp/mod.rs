@@ -2,12 +2,14 @@
 
 mod fold;
 mod lane_set;
+mod marks;
 mod masked;
 mod scan;
 mod scatter;
 mod scope;
 
 pub(crate) use lane_set::LaneSet;
+use marks::next_marked_among;
 pub use masked::{MaskedLanes, warp_ballot};
 pub(crate) use scatter::scatter;
 

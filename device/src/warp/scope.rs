@@ -1,6 +1,6 @@
 //! A run of lanes as a scope, and the choice between its shuffle patterns.
 
-use super::{LaneSet, count_among, scatter};
+use super::{LaneSet, count_among, next_marked_among, scatter};
 use crate::hw::{self, WARP_SIZE};
 use crate::op::{Operator, Scan, Scope, Share, integer_op};
 use crate::value::{Many, Value, redux};
@@ -128,6 +128,11 @@ impl Scope for LaneSet {
             },
             total: self.value_at(self.count - 1, inclusive),
         }
+    }
+
+    #[inline(always)]
+    fn next_marked<V: Value>(self, value: V, is_marked: bool, otherwise: V) -> V {
+        next_marked_among(self.mask, self.own_lanes(), value, is_marked, otherwise)
     }
 
     #[inline(always)]

@@ -3,3 +3,4 @@
 pub mod exact;
 pub mod items;
 pub mod partials;
+pub mod segments;

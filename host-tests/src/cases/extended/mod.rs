@@ -3,6 +3,7 @@
 mod exact;
 mod items;
 mod partials;
+mod segments;
 
 use bytemuck::Pod;
 
@@ -14,6 +15,7 @@ pub fn add(table: &mut Table) {
     exact::add(table);
     partials::add(table);
     items::add(table);
+    segments::add(table);
 }
 
 /// Sweeps whole blocks. Wide states are slow on the simulator, so a light sweep has only a few sizes.
