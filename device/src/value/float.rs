@@ -11,6 +11,7 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 /// |---|---|---|
 /// | `sqrt` | correctly rounded | correctly rounded |
 /// | `rsqrt` | `rsqrt.approx`: within 2 ulp | `1 / sqrt` |
+/// | `quick_reciprocal` | `rcp.approx`: within 1 ulp; subnormals count as 0 | `1 / x` |
 /// | `exp` | `ex2.approx`: within (2 + 1.5 \|x\|) ulp; results below 2^-126 are 0 | within 2 ulp |
 /// | `ln` | `lg2.approx`: within 3 ulp, or 2^-21 from 0.5 to 2 | `libm` |
 ///
@@ -36,6 +37,8 @@ pub trait Float:
     fn sqrt(self) -> Self;
     /// One over the square root.
     fn rsqrt(self) -> Self;
+    /// One over `self`, in one instruction for `f32`, where a division takes about ten.
+    fn quick_reciprocal(self) -> Self;
     /// `e` to the power of `self`.
     fn exp(self) -> Self;
     /// The natural logarithm.
@@ -60,9 +63,6 @@ pub trait Float:
     /// `self * factor + term`, rounded once.
     #[doc(hidden)]
     fn fma(self, factor: Self, term: Self) -> Self;
-    /// Within 1 ulp.
-    #[doc(hidden)]
-    fn quick_reciprocal(self) -> Self;
     /// The magnitude, rounded down to a power of two that is normal and has a normal reciprocal.
     #[doc(hidden)]
     fn binade(self) -> Self;
