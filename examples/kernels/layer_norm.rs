@@ -17,10 +17,10 @@ pub fn layer_norm<T: Convert>(
 ) {
     for_each_row(plan, |row| {
         let x = row.load(x).widen();
-        let (weight, bias) = (row.load(weight).widen(), row.load(bias).widen());
         let mean = row.mean(x);
         let scale = Float::rsqrt(row.mean((x - mean).map(|d| d * d)) + EPSILON);
-        row.store(&out, ((x - mean) * scale * weight + bias).narrow());
+        let y = (x - mean) * scale * row.load(weight).widen() + row.load(bias).widen();
+        row.store(&out, y.narrow());
         row.store_one(&means, mean);
         row.store_one(&scales, scale);
     });
