@@ -287,3 +287,28 @@ fn old_values_that_are_smuggled_out_of_an_update_trap() {
         },
     );
 }
+
+/// Rows along an axis are not evenly spaced, so a batch's rows may start at any alignment.
+#[test]
+fn column_sums_of_unevenly_spaced_rows_are_right() {
+    let rows = cuda_reduce::AlongAxis::new(400, 21, 3).with_strides([70, 1, 22]);
+    let small = Resources {
+        multiprocessors: 1,
+        ..Resources::default()
+    };
+    let plan = rows.plan::<f32>().summing_columns().tuned_for(small);
+    let values = Vec::from_iter((0..400 * 70).map(|index| (index % 70 % 22) as f32));
+    let (mut totals, mut memory) = ([0.0; 21], vec![0_u64; plan.workspace_bytes(1) / 8]);
+    let (first, memory) = (totals.as_mut_ptr(), memory.as_mut_ptr().cast());
+    let kernel = || {
+        // SAFETY: nothing else uses the totals or the memory, and both are long enough.
+        let sums = unsafe {
+            ColumnSums::new([VectorMut::new(first, 21)], memory, plan.workspace_bytes(1))
+        };
+        sum_columns(plan, sums, |row, [mut total]| {
+            total.add(row.load(Matrix::new(&values[..], rows)))
+        });
+    };
+    Launch::new(plan.blocks, plan.threads).run(kernel).unwrap();
+    assert_eq!(totals, std::array::from_fn(|column| 1200.0 * column as f32));
+}

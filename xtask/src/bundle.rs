@@ -9,7 +9,7 @@ use crate::ptx::{self, Backends, Compilers};
 use crate::tools::Tools;
 use crate::{bench, peers, shell, workspace_root};
 
-const MAX_MIB: u32 = 50;
+const MAX_MIB: u32 = 60;
 
 pub fn run(tools: &Tools, backends: &Backends, archs: &[u32]) -> Result<()> {
     let compilers = Compilers::new(tools, backends)?;

@@ -101,7 +101,7 @@ impl<'r, T: Pod> ColumnSum<'r, T> {
 ///
 /// The sums are ready when the kernel has ended. Their bits depend on the plan and the launch's shape
 /// alone. It traps unless the plan is [`RowPlan::summing_columns`], for rows that are not ragged, and the
-/// memory is large enough for it.
+/// memory is large enough for it, and the grid has fewer than 2^21 blocks.
 ///
 /// ```
 /// use cuda_reduce::{ColumnSums, Matrix, RowMajor, Rows, VectorMut, sim::Launch, sum_columns};
@@ -166,7 +166,8 @@ pub fn sum_columns<T: Pod, const SUMS: usize>(
     });
 
     // A thread must have the same columns in all rows of a batch.
-    let aligns = batches >= shape.rows || batches.is_multiple_of(T::CHUNK as u64);
+    let aligns =
+        batches >= shape.rows || shape.evenly_spaced && batches.is_multiple_of(T::CHUNK as u64);
     let schedule = plan.schedule();
     schedule.sync_if_split();
     let mut turns = schedule.turns(batches);

@@ -1,9 +1,9 @@
 //! Launch shapes and workspace sizes, for the host. A whole array counts as one row.
 
-use super::schedule::{Machine, Schedule, Shape, TileSize, narrow};
+use super::schedule::{Machine, Schedule, Shape, TileSize};
 use super::slices::Cuts;
-use crate::grid::{Finishers, Workspace, meeting_cells};
-use crate::hw::{MOST_CLUSTER_BLOCKS, WARP_SIZE};
+use crate::grid::{Workspace, meeting_cells};
+use crate::hw::WARP_SIZE;
 use crate::memory::{Global, Streamed, Tiling};
 use crate::op::Operator;
 use crate::value::Words;
@@ -24,8 +24,6 @@ const RESIDENT_BLOCKS: u64 = 1024;
 const MOST_THREADS: u64 = 1 << 22;
 /// Rows are split until they have this many threads: several times what the chip holds.
 const THREADS_TO_SPLIT_FOR: u64 = 1 << 21;
-/// A batch's column sums are added up one row after another, in `f32`.
-const MOST_BATCH_ROWS: u64 = 128;
 
 /// What [`LaunchShape::tuned_for`], which has an example, needs to know of a card and a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +67,7 @@ impl Resources {
     }
 
     /// The blocks of a row program that the card holds at once.
-    fn resident_blocks(self, threads: u32) -> u32 {
+    pub(super) fn resident_blocks(self, threads: u32) -> u32 {
         self.multiprocessors.max(1) * (self.resident_threads() / threads).clamp(1, 21)
     }
 
@@ -172,17 +170,7 @@ impl Job {
             Self::Grid { blocks, threads } => (blocks.into(), threads),
             Self::Array { length, tile } => for_array(length, tile, resources),
             Self::ReduceRows { shape, tile } => to_reduce(shape, tile, resources),
-            Self::MapRows { shape, tile } => {
-                let (blocks, threads, _) = to_map(
-                    shape,
-                    tile,
-                    Resources {
-                        cluster_size: 1,
-                        ..resources
-                    },
-                );
-                (blocks, threads)
-            }
+            Self::MapRows { shape, tile } => to_map(shape, tile, resources),
         };
         LaunchShape {
             blocks: blocks.min(i32::MAX as u64) as u32,
@@ -226,43 +214,29 @@ fn to_reduce(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     )
 }
 
-/// The threads of each block that takes a long row, and how many blocks do.
-fn blocks_to_hold(length: u64, tile: TileSize, resources: Resources) -> (u32, u32) {
-    let (lanes, most) = (
-        narrow(length.div_ceil(tile.values.into())),
-        resources.most_threads(),
-    );
+/// The threads of a block that takes a row which so many `lanes` could hold.
+fn threads_to_hold(lanes: u32, resources: Resources) -> u32 {
     // A block that has a multiprocessor to itself leaves it idle at each barrier, which only a row
-    // that would otherwise miss the caches repays.
-    let one_of_two =
-        (resources.resident_threads() / 2).clamp(WARP_SIZE, 512) / WARP_SIZE * WARP_SIZE;
-    let (threads, blocks) = match resources.cluster_size.min(MOST_CLUSTER_BLOCKS) {
-        ..=1 if lanes >= 1024 && most == 1024 => (1024, 1),
-        ..=1 => (lanes.min(most).min(512), 1),
-        largest => {
-            let blocks = lanes.div_ceil(one_of_two).min(largest);
-            (lanes.div_ceil(blocks).min(one_of_two), blocks)
-        }
+    // that would otherwise miss the caches repays. Others are better read again, in even halves.
+    let threads = match lanes {
+        2049.. if resources.most_threads() == 1024 => 1024,
+        1025.. => 512,
+        513.. => lanes.div_ceil(2),
+        _ => lanes.max(2 * WARP_SIZE),
     };
-    (
-        threads.max(2 * WARP_SIZE).next_multiple_of(WARP_SIZE),
-        blocks,
-    )
+    threads
+        .next_multiple_of(WARP_SIZE)
+        .min(resources.most_threads())
 }
 
-/// Blocks, threads, and the size of a cluster.
-fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32, u32) {
+pub(super) fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32) {
     // Even two warps would be too idle on less than a tile and a half.
     let for_blocks = !Schedule::to_map(shape, largest(WARP_SIZE, tile, resources)).is_lanes
         && shape.length >= u64::from(3 * WARP_SIZE * tile.values / 2);
-    let (threads, cluster_size) = if for_blocks {
-        blocks_to_hold(
-            shape.length - shape.length % u64::from(tile.chunk),
-            tile,
-            resources,
-        )
+    let threads = if for_blocks {
+        threads_to_hold(tile.lanes_to_hold(shape.length), resources)
     } else {
-        (THREADS, 1)
+        THREADS
     };
     // With as much to write as to read, small blocks are best shorter-lived still.
     let most_threads = resources.scaled(if threads <= THREADS {
@@ -271,80 +245,10 @@ fn to_map(shape: Shape, tile: TileSize, resources: Resources) -> (u64, u32, u32)
         MOST_THREADS
     });
     let schedule = Schedule::to_map(shape, largest(threads, tile, resources));
-    let clusters = blocks_for(schedule, shape, threads, most_threads);
-    (clusters * u64::from(cluster_size), threads, cluster_size)
+    (blocks_for(schedule, shape, threads, most_threads), threads)
 }
 
-/// What a [`RowPlan`](crate::RowPlan) holds.
-pub(super) struct ProgramLaunch {
-    pub blocks: u32,
-    pub threads: u32,
-    pub cluster_size: u32,
-    pub row_threads: u32,
-    pub batches: u32,
-}
-
-pub(super) fn for_program(
-    shape: Shape,
-    tile: TileSize,
-    sums_columns: bool,
-    resources: Resources,
-) -> ProgramLaunch {
-    // A batch-invariant row gets the threads that it would in a large batch.
-    let batch = Shape {
-        rows: if shape.invariant {
-            u64::MAX
-        } else {
-            shape.rows
-        },
-        invariant: shape.invariant && (shape.ragged || shape.interleaved),
-        ..shape
-    };
-    let (_, threads, cluster_size) = to_map(batch, tile, resources);
-    let mut row_threads = Schedule::to_map(batch, largest(threads, tile, resources)).threads;
-    if cluster_size == 1 && batch.rows <= resources.multiprocessors.into() && !shape.interleaved {
-        // With multiprocessors to spare, a chunk for each thread is soonest done.
-        let chunks = (shape.length / u64::from(tile.chunk)).min(512) as u32;
-        row_threads = row_threads.max(match chunks {
-            ..=WARP_SIZE => chunks.next_power_of_two(),
-            _ => chunks
-                .next_multiple_of(WARP_SIZE)
-                .min(resources.most_threads()),
-        });
-    }
-    let threads = match row_threads {
-        ..=WARP_SIZE => THREADS,
-        // A multiprocessor holds only 21 blocks of such a kernel.
-        ..128 if cluster_size == 1 && batch.rows > resources.multiprocessors.into() => {
-            2 * row_threads
-        }
-        _ => row_threads,
-    };
-    let groups_per_block = u64::from(threads / row_threads);
-
-    let mut batches = shape.rows.max(1);
-    let mut blocks = batches.div_ceil(groups_per_block);
-    if sums_columns {
-        let resident =
-            u64::from(resources.resident_blocks(threads) / cluster_size) * groups_per_block;
-        let wave = (resident - resident % u64::from(tile.chunk)).max(tile.chunk.into());
-        batches = batches.min(batches.div_ceil(MOST_BATCH_ROWS).next_multiple_of(wave));
-        // Any further blocks help to add up the batches.
-        let merging = shape.length.div_ceil((threads * cluster_size / 2).into());
-        blocks = batches
-            .div_ceil(groups_per_block)
-            .max(merging.min((resources.multiprocessors / cluster_size).into()));
-    }
-    ProgramLaunch {
-        blocks: blocks.min((Finishers::MOST_BLOCKS / cluster_size).into()) as u32 * cluster_size,
-        cluster_size,
-        threads,
-        row_threads,
-        batches: if sums_columns { narrow(batches) } else { 0 },
-    }
-}
-
-fn largest(block_size: u32, tile: TileSize, resources: Resources) -> Machine {
+pub(super) fn largest(block_size: u32, tile: TileSize, resources: Resources) -> Machine {
     Machine {
         block_size,
         blocks: resources.scaled(THREADS_TO_SPLIT_FOR) / u64::from(block_size),

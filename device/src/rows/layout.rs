@@ -129,6 +129,7 @@ impl<I: Index> Layout for Ragged<'_, I> {
             length,
             interleaved: false,
             neighbours: 1,
+            evenly_spaced: false,
             ragged: true,
             invariant: false,
         }

@@ -1,19 +1,25 @@
 //! How a row program is launched, worked out once on the host.
 
 use super::Summing;
-use super::launch::{Resources, for_program};
-use super::schedule::{FRACTION_BITS, Schedule, TileSize};
+use super::launch::{Resources, largest, to_map};
+use super::schedule::{FRACTION_BITS, Schedule, Shape, TileSize, narrow};
 use super::{RowMajor, Rows};
-use crate::hw::{self, WARP_SIZE};
+use crate::grid::Finishers;
+use crate::hw::{self, MOST_CLUSTER_BLOCKS, WARP_SIZE};
 use crate::thread;
 use bytemuck::{NoUninit, Pod};
 use core::marker::PhantomData;
 
+/// A batch's column sums are added up one row after another, in `f32`.
+const MOST_BATCH_ROWS: u64 = 128;
+/// Of each block in a cluster. Any kernel can launch with it.
+const CLUSTERED_THREADS: u32 = 256;
+
 /// The rows of a row program, the threads that take each, and a launch for them, from [`Rows::plan`].
 ///
 /// It is plain data: make it on the host, and pass it to the kernel by value. A thread loads 16 bytes
-/// of `T` at a time, and as many values of each other operand. So `T` is the type of the matrix that
-/// the program mainly reads. For 16-byte accesses to every operand, name the narrowest.
+/// of `T` at a time, and as many values of each other operand. So `T` is as a rule the type of the
+/// widest matrix that the program loads. A narrower one gives every operand 16-byte accesses.
 ///
 /// ```
 /// use cuda_reduce::{Resources, RowMajor, Rows};
@@ -52,16 +58,72 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
             true => TileSize::of::<Summing<T>>(),
             false => TileSize::of::<T>(),
         };
-        let launch = for_program(rows.shape(), tile, sums_columns, resources);
+        let shape = rows.shape();
+        // A batch-invariant row gets the threads that it would in a large batch.
+        let batch = Shape {
+            rows: if shape.invariant {
+                u64::MAX
+            } else {
+                shape.rows
+            },
+            invariant: shape.invariant && (shape.ragged || shape.interleaved),
+            ..shape
+        };
+        let (_, threads) = to_map(batch, tile, resources);
+        let schedule = Schedule::to_map(batch, largest(threads, tile, resources));
+        let cluster_size = match schedule.is_lanes {
+            true => 1,
+            false => cluster_size(batch, tile, sums_columns, resources),
+        };
+        let mut row_threads = if cluster_size > 1 {
+            CLUSTERED_THREADS
+        } else {
+            schedule.threads
+        };
+        if cluster_size == 1 && batch.rows <= resources.multiprocessors.into() && !shape.interleaved
+        {
+            // With multiprocessors to spare, up to 256 threads of a chunk each are soonest done.
+            let chunks = (shape.length / u64::from(tile.chunk)).min(256) as u32;
+            row_threads = row_threads.max(match chunks {
+                ..=WARP_SIZE => chunks.next_power_of_two(),
+                _ => chunks
+                    .next_multiple_of(WARP_SIZE)
+                    .min(resources.most_threads()),
+            });
+        }
+        let threads = match row_threads {
+            ..=WARP_SIZE => 128,
+            // A multiprocessor holds only 21 blocks of such a kernel.
+            ..128 if cluster_size == 1 && batch.rows > resources.multiprocessors.into() => {
+                2 * row_threads
+            }
+            _ => row_threads,
+        };
+        let groups_per_block = u64::from(threads / row_threads);
+
+        let mut batches = shape.rows.max(1);
+        let mut blocks = batches.div_ceil(groups_per_block);
+        if sums_columns {
+            let resident =
+                u64::from(resources.resident_blocks(threads) / cluster_size) * groups_per_block;
+            let wave = (resident - resident % u64::from(tile.chunk)).max(tile.chunk.into());
+            batches = batches.min(batches.div_ceil(MOST_BATCH_ROWS).next_multiple_of(wave));
+            // Any further blocks help to add up the batches.
+            let merging = shape.length.div_ceil((threads * cluster_size / 2).into());
+            blocks = batches
+                .div_ceil(groups_per_block)
+                .max(merging.min((resources.multiprocessors / cluster_size).into()));
+        }
         Self {
-            blocks: launch.blocks,
-            threads: launch.threads,
-            cluster_size: launch.cluster_size,
-            block_size: launch.threads,
-            row_threads: launch.row_threads,
-            groups_per_block: launch.threads / launch.row_threads,
-            reciprocal: (1_u32 << FRACTION_BITS).div_ceil(launch.row_threads),
-            batches: launch.batches,
+            blocks: blocks.min((Finishers::MOST_BLOCKS / cluster_size).into()) as u32
+                * cluster_size,
+            threads,
+            cluster_size,
+            block_size: threads,
+            row_threads,
+            groups_per_block: threads / row_threads,
+            reciprocal: (1_u32 << FRACTION_BITS).div_ceil(row_threads),
+            batches: if sums_columns { narrow(batches) } else { 0 },
             rows,
             element: PhantomData,
         }
@@ -135,5 +197,19 @@ impl<T: Pod, L: Rows> RowPlan<T, L> {
             rows,
             element: PhantomData,
         }
+    }
+}
+
+/// Each reduction across a cluster costs about as much as reading a row again from L2. So clusters are
+/// for rows too few to fill the chip, and for those too long for L2.
+fn cluster_size(shape: Shape, tile: TileSize, sums_columns: bool, resources: Resources) -> u32 {
+    let lanes = tile.lanes_to_hold(shape.length);
+    let most = resources.cluster_size.clamp(1, MOST_CLUSTER_BLOCKS);
+    let blocks = lanes.div_ceil(CLUSTERED_THREADS).clamp(1, most);
+    let are_few = shape.rows <= 3 * u64::from(resources.multiprocessors) / u64::from(2 * blocks);
+    if are_few && lanes > resources.most_threads() || lanes > 4096 && !sums_columns {
+        blocks
+    } else {
+        1
     }
 }

@@ -22,6 +22,9 @@ use core::marker::PhantomData;
 /// all of those threads run the program, with the same results. It may branch on them, on
 /// [`Row::index`] and on what it loads for the row, but not on the thread.
 ///
+/// Mark a long program `#[inline(always)]`, as in `for_each_row(plan, #[inline(always)] |row| ..)`.
+/// rustc would otherwise leave it as a call, which takes far more registers.
+///
 /// ```
 /// use cuda_reduce::{Float, Matrix, MatrixMut, RowMajor, Rows, for_each_row, sim::Launch};
 ///

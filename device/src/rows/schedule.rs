@@ -28,6 +28,8 @@ pub struct Shape {
     /// Whether neighbouring rows are nearer in memory than neighbouring columns, and for how many.
     pub interleaved: bool,
     pub neighbours: u64,
+    /// Whether each row starts the same distance after the last.
+    pub evenly_spaced: bool,
     pub ragged: bool,
     pub invariant: bool,
 }
@@ -58,6 +60,11 @@ impl TileSize {
             chunk: K::CHUNK as u32,
             values: K::VALUES,
         }
+    }
+
+    /// How many threads have a tile of a row of this length.
+    pub fn lanes_to_hold(self, length: u64) -> u32 {
+        narrow((length - length % u64::from(self.chunk)).div_ceil(self.values.into()))
     }
 }
 

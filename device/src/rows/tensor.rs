@@ -106,6 +106,7 @@ impl<T: Tensor> Layout for T {
             length,
             interleaved,
             neighbours,
+            evenly_spaced: T::IS_MATRIX || T::KEEPS_MIDDLE,
             ragged: false,
             invariant: false,
         }
