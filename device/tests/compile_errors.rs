@@ -63,7 +63,7 @@ const ROW_MISUSES: &[[&str; 3]] = &[
      "escapes outside of closure"],
     ["for_each_row(plan, |row| { row.load(&m); })",
      "for_each_row(plan, |row| { row.load(Matrix::new(x, plan.rows())); })",
-     "reads a `MatrixMut` by `row.update"],
+     "is not an input"],
 ];
 
 const MANIFEST: &str = concat!(

@@ -14,13 +14,17 @@ pub fn add_rms_norm<T: Convert>(
     weight: &[T],
     out: MatrixMut<T>,
 ) {
-    for_each_row(plan, |row| {
-        let x = row.load(x).widen();
-        let sum = row
-            .update(&mut residual, |old| (old.widen() + x).narrow())
-            .widen();
-        let weight = row.load(weight).widen();
-        let scale = Float::rsqrt(row.mean(sum.map(|x| x * x)) + EPSILON);
-        row.store(&out, (sum * scale * weight).narrow());
-    });
+    for_each_row(
+        plan,
+        #[inline(always)]
+        |row| {
+            let x = row.load(x).widen();
+            let sum = row
+                .update(&mut residual, |old| (old.widen() + x).narrow())
+                .widen();
+            let weight = row.load(weight).widen();
+            let scale = Float::rsqrt(row.mean(sum.map(|x| x * x)) + EPSILON);
+            row.store(&out, (sum * scale * weight).narrow());
+        },
+    );
 }

@@ -15,13 +15,17 @@ pub fn layer_norm<T: Convert>(
     out: MatrixMut<T>,
     [means, scales]: [VectorMut<f32>; 2],
 ) {
-    for_each_row(plan, |row| {
-        let x = row.load(x).widen();
-        let mean = row.mean(x);
-        let scale = Float::rsqrt(row.mean((x - mean).map(|d| d * d)) + EPSILON);
-        let y = (x - mean) * scale * row.load(weight).widen() + row.load(bias).widen();
-        row.store(&out, y.narrow());
-        row.store_one(&means, mean);
-        row.store_one(&scales, scale);
-    });
+    for_each_row(
+        plan,
+        #[inline(always)]
+        |row| {
+            let x = row.load(x).widen();
+            let mean = row.mean(x);
+            let scale = Float::rsqrt(row.mean((x - mean).map(|d| d * d)) + EPSILON);
+            let y = (x - mean) * scale * row.load(weight).widen() + row.load(bias).widen();
+            row.store(&out, y.narrow());
+            row.store_one(&means, mean);
+            row.store_one(&scales, scale);
+        },
+    );
 }

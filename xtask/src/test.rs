@@ -49,11 +49,12 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
     };
     Report::phase("PTX", units.len(), || {
         ptx::for_each(&units, |unit| {
-            let is_due = !is_quick || footprints::covers(unit);
+            // The row programs take as long to compile as the other two that have footprints.
+            let is_due = !is_quick || footprints::covers(unit) && unit.module != "fused";
             if unit.repeats_others()
                 && !(has_gpu || options.exhaustive || !options.filters.is_empty())
             {
-                let reason = "much the same code as for sm_70 and sm_90: add `--all --exhaustive`";
+                let reason = "much the same code as other builds: add `--all --exhaustive`";
                 report.record(&format!("ptx/{unit}"), Outcome::Skipped(reason.into()));
                 return Ok(());
             }
@@ -65,7 +66,7 @@ pub fn run(tools: &Tools, options: &TestOptions, backends: &Backends) -> Result<
                         &name,
                         Outcome::Skipped("they were recorded with another ptxas".into()),
                     ),
-                    false => record(&name, Some(footprints::check(unit))),
+                    false => record(&name, is_due.then(|| footprints::check(unit))),
                 }
             }
             Ok(())

@@ -85,7 +85,11 @@ fn shared_limit(kernel: &str) -> u32 {
         ["warp", ..] => 0,
         ["warps", ..] => SHARED_BYTES + GROUP_SCRATCH_BYTES,
         _ if words.contains(&"scratch") => SHARED_BYTES + HANDLE_SCRATCH_BYTES,
-        [.., last] if NARROW_TYPES.contains(&last) && !words.contains(&"wide") => {
+        [.., last]
+            if NARROW_TYPES.contains(&last)
+                && !words.contains(&"wide")
+                && !words.contains(&"variance") =>
+        {
             SHARED_BYTES_FOR_NARROW_VALUES
         }
         _ => SHARED_BYTES,

@@ -56,16 +56,15 @@ impl Unit {
         workspace_root().join(format!("target/ptx/{backend}-sm_{arch}"))
     }
 
-    /// Whether it is for a chip between the oldest and the newest. A few modules are enough for those.
+    /// Whether other units have much the same code. Every module but some benchmarks is checked for sm_90.
     pub fn repeats_others(&self) -> bool {
-        let PtxBuild {
-            backend,
-            arch,
-            optimized,
-        } = self.build;
-        let is_between = backend == Backend::Rustc && optimized && matches!(arch, 75 | 80);
-        is_between
-            && !["collectives", "conversions", "examples", "snippets"].contains(&&*self.module)
+        let is_among = |modules: &[&str]| modules.contains(&&*self.module);
+        match self.build.arch {
+            _ if self.build.backend != Backend::Rustc || !self.build.optimized => false,
+            70 => is_among(&["grid", "groups", "operators", "places", "programs", "rows"]),
+            75 | 80 => !is_among(&["collectives", "conversions", "examples", "snippets"]),
+            _ => is_benchmark(&self.module) && self.module != "bench_kernels",
+        }
     }
 
     pub fn cached_ptx(&self) -> PathBuf {
@@ -119,6 +118,7 @@ pub fn for_each(units: &[Unit], work: impl Fn(&Unit) -> Result<()> + Sync) -> Re
     for unit in units {
         groups.entry(unit.target_dir()).or_default().push(unit);
     }
-    let groups = groups.into_values().par_bridge();
+    // The newest chip has the most to do.
+    let groups = groups.into_values().rev().par_bridge();
     groups.try_for_each(|group| group.into_iter().try_for_each(&work))
 }
