@@ -84,6 +84,7 @@ fn shared_limit(kernel: &str) -> u32 {
         _ if words.contains(&"tile") => u32::MAX,
         ["warp", ..] => 0,
         ["warps", ..] => SHARED_BYTES + GROUP_SCRATCH_BYTES,
+        _ if words.contains(&"cluster") && words.contains(&"wide") => SHARED_BYTES + 512,
         _ if words.contains(&"scratch") => SHARED_BYTES + HANDLE_SCRATCH_BYTES,
         [.., last]
             if NARROW_TYPES.contains(&last)

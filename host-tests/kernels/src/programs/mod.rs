@@ -105,7 +105,7 @@ kernels! {
         summing_steps::<ByColumns, _, u32, 1>(job, sums)
     }
 
-    fn wide_state(job: Job<u64>) {
+    fn spilling_wide_cluster_state(job: Job<u64>) {
         hash_rows(job, WIDE_HASH)
     }
 

@@ -11,7 +11,7 @@ use crate::device::Shape;
 use crate::expect::{about, expect_eq};
 
 pub fn add(table: &mut Table) {
-    table.add(k::wide_state, |run, kernel| {
+    table.add(k::spilling_wide_cluster_state, |run, kernel| {
         for_each_geometry(run, 32, often_split::<u64>, |geometry| {
             let (trial, plan) = (Trial::<u64>::new(run, geometry), geometry.plan(false));
             let shape = Shape::new(run.rng().u32(1..=plan.blocks), plan.threads);
