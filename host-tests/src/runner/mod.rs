@@ -75,7 +75,14 @@ impl Runner {
         timed("simulator", runs.len(), || {
             runs.iter().par_bridge().for_each(|(name, case, isa)| {
                 let is_slow = *isa == Isa::Sm70 || SLOW_MODULES.contains(&case.module());
+                let repeats = *isa == Isa::Sm70
+                    && SLOW_MODULES.contains(&case.module())
+                    && !self.options.exhaustive
+                    && self.options.filters.is_empty();
                 let outcome = match is_quick && is_slow {
+                    false if repeats => {
+                        Outcome::Skipped("slow, and run for sm_90: add `--exhaustive`".into())
+                    }
                     true => Outcome::Skipped(NEEDS_ALL.into()),
                     false => self.simulate(name, case, *isa),
                 };
